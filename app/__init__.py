@@ -1,0 +1,1 @@
+"""What clients talk to, and what is kept."""

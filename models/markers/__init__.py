@@ -1,0 +1,1 @@
+"""Marker data: genotypes, quality control, alignment and kinship."""

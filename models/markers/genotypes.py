@@ -1,0 +1,46 @@
+"""Genotypes as a lab reported them, before any quality control."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.record import Record
+
+MISSING = -1
+
+
+class Markers(Record):
+    """Names, alleles and map positions. What is unknown is an empty string or NaN."""
+
+    names: list[str]
+    counted: list[str]  # the allele whose copies a dosage counts
+    other: list[str]
+    chromosomes: list[str]
+    positions: np.ndarray
+
+    @classmethod
+    def named(cls, names: Sequence[str]) -> "Markers":
+        blank = [""] * len(names)
+        return cls(list(names), blank, blank, blank, np.full(len(names), np.nan))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, columns: np.ndarray) -> "Markers":
+        chosen = columns.tolist()
+        names, counted, other, chromosomes = (
+            [texts[column] for column in chosen] for texts in (self.names, self.counted, self.other, self.chromosomes)
+        )
+        return Markers(names, counted, other, chromosomes, self.positions[columns])
+
+
+class Genotypes(Record):
+    """Dosages from 0 to `ploidy`, a sample a row in C order: int8, or float32 if any is fractional.
+
+    A missing call is MISSING in either type. Sample IDs and marker names are unique.
+    """
+
+    samples: list[str]
+    markers: Markers
+    calls: np.ndarray
+    ploidy: int

@@ -1,0 +1,18 @@
+"""The base of everything that can be stored."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, dataclass_transform
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Record:
+    """A frozen dataclass of arrays, JSON values and other records.
+
+    The names of a subclass and of its fields are part of the stored format: give a new field a default.
+    """
+
+    types: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        Record.types[cls.__name__] = dataclass(frozen=True, eq=False)(cls)

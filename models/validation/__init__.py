@@ -1,0 +1,1 @@
+"""Honest measurement of methods: splits, metrics and their uncertainty."""
