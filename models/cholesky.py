@@ -1,0 +1,47 @@
+"""Cholesky factors of C-ordered matrices, in place, on the lower triangle, in float32 or float64.
+
+SciPy's own wrappers hold the GIL, which would stop other folds and a worker's heartbeat. ctypes releases it.
+"""
+
+import ctypes
+from functools import cache
+
+import numpy as np
+from numba.extending import get_cython_function_address
+from scipy.linalg import cho_solve, solve_triangular
+
+
+def factorise(matrix: np.ndarray) -> np.ndarray:
+    """Overwrite the lower triangle of A with L, where LL' = A."""
+    return _run("potrf", matrix)
+
+
+def invert(factor: np.ndarray) -> np.ndarray:
+    """Overwrite L with the lower triangle of A^-1."""
+    return _run("potri", factor)
+
+
+def solve(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """A^-1 B."""
+    return cho_solve((factor.T, False), right.astype(factor.dtype), check_finite=False).astype(np.float64)
+
+
+def whiten(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """L^-1 B, in float64."""
+    return solve_triangular(factor.astype(np.float64, copy=False), right, lower=True, check_finite=False)
+
+
+def _run(name: str, matrix: np.ndarray) -> np.ndarray:
+    assert matrix.flags.c_contiguous and matrix.flags.writeable
+    size, info = ctypes.c_int(len(matrix)), ctypes.c_int()
+    routine = _routine({"float32": "s", "float64": "d"}[matrix.dtype.name] + name)
+    routine(b"U", ctypes.byref(size), matrix.ctypes.data, ctypes.byref(size), ctypes.byref(info))  # Fortran's upper
+    if info.value:
+        raise np.linalg.LinAlgError(f"{name} failed at row {info.value}")
+    return matrix
+
+
+@cache
+def _routine(name: str) -> "ctypes._CFunctionType":
+    prototype = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_void_p] * 4)
+    return prototype(get_cython_function_address("scipy.linalg.cython_lapack", name))

@@ -1,0 +1,105 @@
+"""Plants as methods see them: calls on a frozen panel, centred on its means, and their kinship.
+
+With U the centred dosages (0 where missing) and p the counted allele's frequency, the additive kinship is
+G = UU' / sum(ploidy * p * (1 - p)) (VanRaden 2008, extended to polyploids).
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from models.markers import kernels
+from models.record import Record
+from models.threads import blocks, in_parallel
+
+MARKERS_AT_ONCE = 2048
+ROWS_AT_ONCE = 320
+
+
+class Population(Record):
+    """Calls that several sets of plants are drawn from. Its kinship is computed once, for every fold and method."""
+
+    calls: np.ndarray
+    means: np.ndarray
+    ploidy: int
+
+    @cached_property
+    def scale(self) -> float:
+        return float(self.means @ (1 - self.means / self.ploidy))
+
+    @cached_property
+    def kinship(self) -> np.ndarray:
+        size = len(self.calls)
+        kinship = np.zeros((size, size), np.float32)
+        buffer = np.empty((size, MARKERS_AT_ONCE), np.float32)
+        strips = blocks(size, ROWS_AT_ONCE)[::-1]
+        for markers in blocks(len(self.means), MARKERS_AT_ONCE):
+            centred = buffer.ravel()[: size * (markers.stop - markers.start)].reshape(size, -1)
+            self._add_products(kinship, centred, markers.start, strips)
+        for strip in strips:
+            kinship[: strip.start, strip] = kinship[strip, : strip.start].T
+        kinship /= self.scale
+        return kinship
+
+    def _add_products(self, kinship: np.ndarray, centred: np.ndarray, first_marker: int, strips: list[slice]) -> None:
+        def fill(strip: slice) -> None:
+            kernels.centre(self.calls, np.arange(strip.start, strip.stop), self.means, first_marker, centred[strip])
+
+        def multiply(strip: slice) -> None:
+            kinship[strip, strip] += centred[strip] @ centred[strip].T
+            kinship[strip, : strip.start] += centred[strip] @ centred[: strip.start].T
+
+        in_parallel(fill, strips)
+        in_parallel(multiply, strips)
+
+    def plants(self) -> "Plants":
+        return Plants(self, np.arange(len(self.calls)))
+
+
+class Plants(Record):
+    """Some rows of a population."""
+
+    population: Population
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def markers(self) -> int:
+        return len(self.population.means)
+
+    @property
+    def _operands(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.population.calls, self.rows, self.population.means
+
+    def take(self, rows: np.ndarray | slice) -> "Plants":
+        return Plants(self.population, self.rows[rows])
+
+    def centred(self, markers: slice = slice(None)) -> np.ndarray:
+        first, last, _ = markers.indices(self.markers)
+        centred = np.empty((len(self), last - first))
+        kernels.centre(*self._operands, first, centred)
+        return centred
+
+    def times(self, by_marker: np.ndarray) -> np.ndarray:
+        return kernels.times(*self._operands, by_marker)
+
+    def transposed_times(self, by_plant: np.ndarray) -> np.ndarray:
+        return kernels.transposed_times(*self._operands, by_plant)
+
+    def self_kinship(self, if_missing: np.ndarray | None = None) -> np.ndarray:
+        if_missing = np.zeros(self.markers) if if_missing is None else if_missing
+        return kernels.squared_lengths(*self._operands, if_missing) / self.population.scale
+
+    def kinship(self, others: "Plants") -> np.ndarray:
+        """A row for each of these plants. Across populations it is float64, so that batching cannot show."""
+        if others.population is self.population:
+            return kernels.gather(self.population.kinship, self.rows, others.rows)
+        if len(others) <= 8:
+            products = np.column_stack([self.times(other) for other in others.centred()])
+        else:
+            products = np.zeros((len(self), len(others)))
+            for markers in blocks(self.markers, MARKERS_AT_ONCE):
+                products += self.centred(markers) @ others.centred(markers).T
+        return products / self.population.scale

@@ -1,0 +1,122 @@
+"""The mixed model y = Xb + u_1 + ... + e, with u_k ~ N(0, s_k K_k) and e ~ N(0, s_e diag(1/w)).
+
+With V = sum(s_k K_k) + s_e diag(1/w) and P = V^-1 - V^-1 X (X'V^-1 X)^-1 X'V^-1:
+
+    log likelihood = -(log|V| + log|X'V^-1 X| + y'Py) / 2
+    score_k        = (y'P K_k Py - tr(P K_k)) / 2
+    information_kl = y'P K_k P K_l Py / 2
+
+No kinship is inverted, so clones and fewer markers than plants need no care.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models import cholesky
+from models.markers.kernels import kernel
+from models.mixed.lanczos import approximate_variances
+from models.mixed.reml import Maximum, maximise
+
+LARGE = 1000  # plants; above it, a well-conditioned V is factorised in float32
+
+
+@dataclass(frozen=True)
+class KinshipModel:
+    y: np.ndarray
+    fixed: np.ndarray  # X, of full column rank
+    kinships: list[np.ndarray]
+    weights: np.ndarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Each term's mean diagonal, the residual's last: a variance times this is the variance among plants."""
+        diagonals = [*(kinship.diagonal() for kinship in self.kinships), 1 / self.weights]
+        return np.array([max(diagonal.mean(dtype=np.float64), 1e-9) for diagonal in diagonals])
+
+    def fit(self, precise: bool = True) -> Maximum["Solution"]:
+        """Without `precise`, a large model's variances stop some 5% of a standard error short: enough to predict."""
+        terms = len(self.kinships)
+        shares = 1 / (terms * self.sizes[:-1])
+        pooled = self.kinships[0] if terms == 1 else _combine(self.kinships, shares, np.float32)
+        genetic, residual = approximate_variances(pooled, self.y, self.fixed, self.weights)
+        start = np.append([genetic] if terms == 1 else genetic * shares, residual)
+        # A tiny genetic variance, unlike none, still orders the plants. The residual's floor keeps V invertible.
+        floors = np.append(np.full(terms, 1e-7), 1e-4) * (start @ self.sizes) / self.sizes
+        tolerance = 1e-3 if len(self.y) <= LARGE else 0.02 if precise else 0.6
+        return maximise(lambda variances: Solution(self, variances), start, floors, tolerance)
+
+
+class Solution:
+    """The model solved at given variances."""
+
+    def __init__(self, model: KinshipModel, variances: np.ndarray) -> None:
+        self.model, self.variances = model, variances
+        self.shares = variances * model.sizes / (variances @ model.sizes)
+        single = len(model.y) > LARGE and self.shares[-1] > 0.02
+        self.rounding = 0.02 if single else 1e-8
+        # The factor is of V / s_e, which keeps float32 in range whatever the trait's unit.
+        covariance = _combine(model.kinships, variances[:-1] / variances[-1], np.float32 if single else np.float64)
+        covariance[np.diag_indices_from(covariance)] += 1 / model.weights
+        self.factor = cholesky.factorise(covariance)
+        self.solved_fixed = self._solve(model.fixed)
+        self.fixed_covariance = np.linalg.inv(model.fixed.T @ self.solved_fixed)
+        offsets = np.linalg.lstsq(model.fixed, model.y)[0]
+        deviations = model.y - model.fixed @ offsets
+        self.fixed_effects = offsets + self.fixed_covariance @ (self.solved_fixed.T @ deviations)
+        self.coefficients = self._project(deviations)  # Py: the BLUP of u_k is s_k K_k Py
+        log_determinant = 2 * np.log(self.factor.diagonal(), dtype=np.float64).sum()
+        log_determinant += len(model.y) * np.log(variances[-1]) - np.linalg.slogdet(self.fixed_covariance)[1]
+        self.log_likelihood = float(-(log_determinant + deviations @ self.coefficients) / 2)
+
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """Spends the factor, to save a copy of it."""
+        model = self.model
+        operands = np.column_stack([self.coefficients, self.solved_fixed])
+        images = [_times(kinship, operands) for kinship in model.kinships] + [operands / model.weights[:, None]]
+        working = np.column_stack([image[:, 0] for image in images])
+        information = working.T @ self._project(working) / 2
+        inverse = cholesky.invert(self.__dict__.pop("factor"))
+        traces = [_trace_of_product(inverse, kinship) for kinship in model.kinships]
+        traces.append(inverse.diagonal() @ (1 / model.weights))
+        fixed_parts = [np.sum(self.fixed_covariance * (self.solved_fixed.T @ image[:, 1:])) for image in images]
+        score = (self.coefficients @ working - np.array(traces) / self.variances[-1] + fixed_parts) / 2
+        return score, (information + information.T) / 2
+
+    def _solve(self, right: np.ndarray) -> np.ndarray:
+        return cholesky.solve(self.factor, right) / self.variances[-1]
+
+    def _project(self, right: np.ndarray) -> np.ndarray:
+        return self._solve(right) - self.solved_fixed @ (self.fixed_covariance @ (self.solved_fixed.T @ right))
+
+
+def _combine(kinships: list[np.ndarray], multipliers: np.ndarray, dtype: type[np.floating]) -> np.ndarray:
+    total = np.multiply(kinships[0], multipliers[0], dtype=dtype)
+    for kinship, multiplier in zip(kinships[1:], multipliers[1:], strict=True):
+        total += np.multiply(kinship, multiplier, dtype=dtype)
+    return total
+
+
+@kernel
+def _times(matrix: np.ndarray, operands: np.ndarray) -> np.ndarray:
+    """A float32 matrix times a few float64 columns, summed in float64."""
+    columns = np.ascontiguousarray(operands.T)
+    product = np.empty(operands.shape)
+    for i in range(len(matrix)):
+        for k in range(len(columns)):
+            total = 0.0
+            for j in range(len(matrix)):
+                total += matrix[i, j] * columns[k, j]
+            product[i, k] = total
+    return product
+
+
+@kernel
+def _trace_of_product(one: np.ndarray, other: np.ndarray) -> float:
+    """Of two symmetric matrices, read from their lower triangles."""
+    total = 0.0
+    for i in range(len(one)):
+        for j in range(i):
+            total += 2.0 * one[i, j] * other[i, j]
+        total += np.float64(one[i, i]) * other[i, i]
+    return total

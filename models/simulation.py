@@ -1,0 +1,48 @@
+"""A simulated Arabica F2 that segregates for leaf rust, for the demo and for checks against a known truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+CHROMOSOMES = 11
+LENGTH_CM = 100.0
+DOMINANT_SHARE = 79 / 137
+EVALUATIONS = 3
+SCORE_THRESHOLDS = [-0.9, -0.1, 0.4, 0.9, 1.5]  # on a liability of variance 1
+
+
+@dataclass(frozen=True)
+class SimulatedF2:
+    markers: list[str]
+    calls: np.ndarray  # copies of the susceptible parent's allele, -1 where missing; a dominant band shows 0 or 2
+    scores: np.ndarray  # from 1 to 6, an evaluation a column
+    genetic_values: np.ndarray  # the truth, on the liability's scale
+
+
+def simulate_f2(plants: int = 245, markers: int = 137, heritability: float = 0.5, seed: int = 0) -> SimulatedF2:
+    """Two large and ten small QTL, none of them a marker, on 11 chromosomes with Haldane's map function."""
+    random = np.random.default_rng(seed)
+    effects = np.concatenate([[1.0, 0.8], random.normal(0.1, 0.25, 10)])
+    loci = np.concatenate([np.sort(random.uniform(0, CHROMOSOMES, count)) for count in (markers, len(effects))])
+    effects = random.permutation(effects)
+    dosages = _gametes(random, loci, plants) + _gametes(random, loci, plants)
+
+    genetic = (dosages[:, markers:] - 1) @ effects
+    genetic *= np.sqrt(heritability) / genetic.std()
+    lasting, passing = random.normal(size=(plants, 1)), random.normal(size=(plants, EVALUATIONS))
+    liabilities = genetic[:, None] + np.sqrt(1 - heritability) * (0.8 * lasting + 0.6 * passing)
+
+    calls = dosages[:, :markers].copy()
+    dominant, band = random.random(markers) < DOMINANT_SHARE, random.choice([0, 2], markers)
+    calls = np.where(dominant & (calls == 1), band, calls).astype(np.int8)
+    calls[random.random(calls.shape) < 0.02] = -1
+    names = [f"{'AFLP' if is_dominant else 'SSR'}{number:03}" for number, is_dominant in enumerate(dominant, 1)]
+    return SimulatedF2(names, calls, np.searchsorted(SCORE_THRESHOLDS, liabilities) + 1, genetic)
+
+
+def _gametes(random: np.random.Generator, loci: np.ndarray, count: int) -> np.ndarray:
+    """A locus's whole part is its chromosome, and its fraction the place along it."""
+    order = np.argsort(loci)
+    recombination = (1 - np.exp(-2 * np.diff(loci[order], prepend=0) * LENGTH_CM / 100)) / 2
+    recombination[np.diff(np.floor(loci[order]), prepend=-1) > 0] = 0.5
+    return (np.cumsum(random.random((count, len(loci))) < recombination, axis=1) % 2)[:, np.argsort(order)]

@@ -1,0 +1,174 @@
+"""A method's held-out predictions, summed up over the splits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from models.calibration import Calibration
+from models.trait import Trait
+from models.validation import metrics
+from models.validation.splits import Split
+from models.validation.uncertainty import mean_and_error
+
+MIN_HERITABILITY = 0.05
+
+
+class Metrics(BaseModel):
+    """Means over the held-out sets. Each `_se` is the corrected standard error of the figure before it."""
+
+    predictive_ability: float | None = Field(None, description="Pearson's r of held-out predictions and phenotypes")
+    predictive_ability_se: float | None = None
+    within_family_ability: float | None = Field(None, description="The same, of deviations from family means")
+    within_family_ability_se: float | None = None
+    family_mean_ability: float | None = Field(None, description="What predicting each plant by its family's mean gives")
+    family_mean_ability_se: float | None = None
+    accuracy: float | None = Field(None, description="Predictive ability over the root of the heritability")
+    accuracy_se: float | None = None
+    slope: float | None = Field(None, description="Of phenotypes on predictions. Below 1, differences are overstated")
+    slope_se: float | None = None
+    top_recovery: float | None = Field(None, description="The share of the predicted best 10% among the observed best")
+    top_recovery_se: float | None = None
+    top_recovery_by_chance: float | None = Field(None, description="Above 0.1 where many plants tie")
+    top_recovery_by_chance_se: float | None = None
+    error_rate: float | None = Field(None, description="The share wrongly called resistant or susceptible")
+    error_rate_se: float | None = None
+    majority_error_rate: float | None = Field(None, description="That of always naming the commoner class")
+    majority_error_rate_se: float | None = None
+    auc: float | None = Field(None, description="The chance that a resistant plant outranks a susceptible one")
+    auc_se: float | None = None
+    fold_seconds: float | None = Field(None, description="The time to fit and predict one split")
+    fold_seconds_se: float | None = None
+    undefined: dict[str, str] = Field({}, description="Why a figure is null")
+    warnings: list[str] = []
+
+
+@dataclass(frozen=True)
+class Assessment:
+    trait: Trait
+    y: np.ndarray
+    families: np.ndarray  # numbered from 0
+    splits: list[Split]  # those of repeat 0 serve calibration alone
+    predictions: list[np.ndarray]
+    seconds: list[float]
+
+    def calibration(self, without: np.ndarray | None = None) -> Calibration | None:
+        """Learned from held-out predictions, less those of some plants."""
+        if self.trait.resistant_at is None:
+            return None
+        rows, predicted = self._pooled
+        kept = np.ones(len(rows), bool) if without is None else ~np.isin(rows, without)
+        if not kept.any():  # every repeat held out the same plants
+            return Calibration.learn(np.zeros(len(self.y)), self.trait.is_resistant(self.y))
+        rows, merits = rows[kept], self.trait.sign * predicted[kept]
+        return Calibration.learn(merits, self.trait.is_resistant(self.y[rows]), len(rows) / len(np.unique(rows)))
+
+    @cached_property
+    def _pooled(self) -> tuple[np.ndarray, np.ndarray]:
+        """Twenty predictions a plant settle the curve; more repeats would only cost time."""
+        rows, most = np.concatenate([split.test for split in self.splits]), 20 * len(self.y)
+        return rows[:most], np.concatenate(self.predictions)[:most]
+
+    @cached_property
+    def tested(self) -> list[int]:
+        return [index for index, split in enumerate(self.splits) if split.repeat > 0]
+
+    @cached_property
+    def probabilities(self) -> dict[int, np.ndarray]:
+        """By split. No plant's own score helps to calibrate its probability."""
+        return {
+            index: calibration.probabilities(self.trait.sign * self.predictions[index])
+            for index in self.tested
+            if (calibration := self.calibration(without=self.splits[index].test))
+        }
+
+    def metrics(self, heritability: float) -> Metrics:
+        if not self.tested:
+            return Metrics(undefined={name: "No validation was asked for." for name in _FIGURES})
+        rows = [self._figures(index) for index in self.tested]
+        columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in [*_FIGURES, "xy", "xx"]}
+        columns["slope"] = _pooled_slopes(columns.pop("xy"), columns.pop("xx"))
+        if heritability >= MIN_HERITABILITY:
+            columns["accuracy"] = columns["predictive_ability"] / np.sqrt(heritability)
+        figures, undefined = {}, {}
+        for name, column in columns.items():
+            mean, error = mean_and_error(column, [self.splits[index] for index in self.tested])
+            if np.isnan(mean):
+                undefined[name] = self._why_undefined(name, heritability)
+            elif np.isnan(error):
+                figures[name], undefined[f"{name}_se"] = mean, "A standard error needs the figure in two splits."
+            else:
+                figures[name], figures[f"{name}_se"] = mean, error
+        warnings = _warnings(figures, int(np.isnan(columns["predictive_ability"]).sum()), len(rows))
+        return Metrics.model_validate({**figures, "undefined": undefined, "warnings": warnings})
+
+    def _figures(self, index: int) -> dict[str, float]:
+        split, predicted, sign = self.splits[index], self.predictions[index], self.trait.sign
+        observed, deviations = self.y[split.test], predicted - predicted.mean()
+        figures = {
+            "predictive_ability": metrics.correlation(predicted, observed),
+            "within_family_ability": metrics.within_family_correlation(predicted, observed, self.families[split.test]),
+            "family_mean_ability": metrics.correlation(self._family_means(split), observed),
+            "xy": deviations @ (observed - observed.mean()),
+            "xx": deviations @ deviations,
+            "fold_seconds": self.seconds[index],
+        }
+        recovery = metrics.top_recovery(sign * predicted, sign * observed)
+        figures["top_recovery"], figures["top_recovery_by_chance"] = recovery
+        if index in self.probabilities:
+            resistant = self.trait.is_resistant(observed)
+            majority = self.trait.is_resistant(self.y[split.train]).mean() >= 0.5
+            figures["error_rate"] = np.mean((self.probabilities[index] >= 0.5) != resistant)
+            figures["majority_error_rate"] = np.mean(resistant != majority)
+            figures["auc"] = metrics.area_under_curve(sign * predicted, resistant)
+        return figures
+
+    def _family_means(self, split: Split) -> np.ndarray:
+        families, y, count = self.families[split.train], self.y[split.train], self.families.max() + 1
+        sizes = np.bincount(families, minlength=count)
+        means = np.where(sizes > 0, np.bincount(families, y, count) / np.maximum(sizes, 1), y.mean())
+        return means[self.families[split.test]]
+
+    def _why_undefined(self, name: str, heritability: float) -> str:
+        if name in ("error_rate", "majority_error_rate", "auc") and self.trait.resistant_at is None:
+            return "The trait has no `resistant_at`."
+        if name == "accuracy" and heritability < MIN_HERITABILITY:
+            return f"The heritability, {heritability:.3f}, is too near zero to divide by."
+        if name.startswith("top_recovery"):
+            return "No held-out set has the six plants that a best tenth needs."
+        return {
+            "auc": "No held-out set has both resistant and susceptible plants.",
+            "within_family_ability": "No held-out set has enough plants of one family that differ.",
+            "family_mean_ability": "No held-out set has plants whose families differ in training.",
+        }.get(name, "No held-out set has three plants whose scores and predictions vary.")
+
+
+_FIGURES = [name for name in Metrics.model_fields if f"{name}_se" in Metrics.model_fields]
+
+
+def _pooled_slopes(products: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """Pseudo-values of sum(xy)/sum(xx). A plain mean of slopes is ruled by any fold whose predictions barely vary."""
+    if squares.sum() <= 0:
+        return np.full(len(squares), np.nan)
+    slope = products.sum() / squares.sum()
+    return slope + (products - slope * squares) / squares.mean()
+
+
+def _warnings(figures: dict[str, float], undefined_splits: int, splits: int) -> list[str]:
+    def is_noise(name: str) -> bool:
+        return name in figures and figures[name] <= 2 * figures.get(f"{name}_se", 0)
+
+    warnings = []
+    if is_noise("predictive_ability"):
+        warnings.append("Predictive ability is not two standard errors above zero: this ranking may be chance.")
+    elif is_noise("within_family_ability"):
+        warnings.append(
+            "Within families, predictive ability is not two standard errors above zero: the model may only tell "
+            "families apart, and not help to choose among sibs."
+        )
+    if figures.get("accuracy", 0) > 1:
+        warnings.append("Accuracy exceeds 1, so the heritability used understates the trait's genetic share.")
+    if 0 < undefined_splits < splits:
+        warnings.append(f"{undefined_splits} of {splits} held-out sets were too small or uniform for a correlation.")
+    return warnings

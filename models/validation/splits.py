@@ -1,0 +1,103 @@
+"""Which plants each fit is tested on. Every method of a training gets the same splits."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from models.errors import DataError
+from models.parameters import Parameters
+from models.record import Record
+
+MIN_TRAINING_PLANTS = 5
+
+
+class Split(Record):
+    repeat: int
+    fold: str
+    train: np.ndarray
+    test: np.ndarray
+
+
+class Validation(Parameters):
+    """Repeated k-fold (5 folds once, by default), repeated holdout, or given folds."""
+
+    folds: int | None = Field(None, ge=2, le=100)
+    holdout: float | None = Field(None, gt=0, lt=1, description="The share of plants held out in each repeat")
+    fold_column: str | None = Field(None, description="One fold for each value: a given split, a family, a year")
+    repeats: int = Field(1, ge=1, le=1000)
+    group_column: str | None = Field(None, description="Plants that share a value stay together")
+
+    @model_validator(mode="after")
+    def _one_scheme(self) -> Self:
+        if sum(scheme is not None for scheme in (self.folds, self.holdout, self.fold_column)) > 1:
+            raise ValueError("give only one of `folds`, `holdout` and `fold_column`")
+        if self.fold_column is not None and (self.repeats > 1 or self.group_column is not None):
+            raise ValueError("given folds are obeyed exactly, so `fold_column` takes no `repeats` or `group_column`")
+        if (self.folds or 5) * self.repeats > 5000:
+            raise ValueError("`folds` times `repeats` can be 5,000 at most")
+        return self
+
+    def draw(self, groups: np.ndarray, seed: int) -> list[Split]:
+        """Random splits in which no group, numbered from 0, is divided."""
+        random, sizes, folds = np.random.default_rng(seed), np.bincount(groups), self.folds or 5
+        if len(sizes) < (2 if self.holdout else folds):
+            raise DataError(
+                f"The {len(groups)} plants form only {len(sizes)} separate group(s), once duplicates and "
+                "`group_column` are kept together. Ask for fewer folds, or use smaller groups."
+            )
+        splits = []
+        for repeat in range(1, self.repeats + 1):
+            order = random.permutation(len(sizes))
+            if self.holdout:
+                taken = np.argmin(np.abs(np.cumsum(sizes[order])[:-1] - self.holdout * len(groups))) + 1
+                splits.append(_split(repeat, "1", np.isin(groups, order[:taken])))
+            else:
+                fold_of = _deal(order, sizes, folds)[groups]
+                splits += [_split(repeat, str(fold + 1), fold_of == fold) for fold in range(folds)]
+        return splits
+
+
+def given_splits(labels: np.ndarray) -> list[Split]:
+    folds = sorted(set(labels.tolist()), key=lambda label: (len(label), label))
+    return [_split(1, fold, labels == fold) for fold in folds]
+
+
+def calibration_splits(splits: list[Split], groups: np.ndarray, seed: int) -> list[Split]:
+    """Probabilities are calibrated on other splits' held-out plants. With no other split, these stand in."""
+    if len(splits) > 1:
+        return []
+    rows = splits[0].train if splits else np.arange(len(groups))
+    inner = Validation().draw(np.unique(groups[rows], return_inverse=True)[1], seed)
+    return [Split(0, split.fold, rows[split.train], rows[split.test]) for split in inner]
+
+
+def joint_groups(*labellings: np.ndarray) -> np.ndarray:
+    """Groups, numbered from 0, that join any two plants with the same label in some labelling."""
+    size = len(labellings[0])
+    firsts = []
+    for labels in labellings:
+        _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+        firsts.append(first[inverse])
+    links = np.tile(np.arange(size), len(labellings)), np.concatenate(firsts)
+    return connected_components(coo_array((np.ones(len(links[0])), links), (size, size)), directed=False)[1]
+
+
+def _deal(order: np.ndarray, sizes: np.ndarray, folds: int) -> np.ndarray:
+    """Each group's fold: in turn they join the emptiest. Single plants come last, to even the folds out."""
+    fold_of, totals = np.empty(len(sizes), int), [0] * folds
+    for group in order[np.argsort(sizes[order] == 1, kind="stable")]:
+        fold_of[group] = fold = totals.index(min(totals))
+        totals[fold] += sizes[group]
+    return fold_of
+
+
+def _split(repeat: int, fold: str, held_out: np.ndarray) -> Split:
+    if (left := int((~held_out).sum())) < MIN_TRAINING_PLANTS:
+        raise DataError(
+            f"Holding out fold {fold!r} leaves {left} plants to train on, and {MIN_TRAINING_PLANTS} are needed. "
+            "Change `validation`."
+        )
+    return Split(repeat, fold, np.flatnonzero(~held_out), np.flatnonzero(held_out))
