@@ -1,0 +1,68 @@
+"""Numeric codings of calls, and their conversion to dosages."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from models.errors import DataError
+from models.markers.genotypes import MISSING
+
+DOSAGE = "dosage"
+RANGES = {"-1/0/1": (-1, 1), "0/0.5/1": (0, 1)}  # what is written for no copies, and for all copies
+SPELLINGS = {"": DOSAGE, "dosage": DOSAGE, "dosages": DOSAGE, "012": DOSAGE, "01234": DOSAGE}
+SPELLINGS |= {"-101": "-1/0/1", "00.51": "0/0.5/1", "0.51": "0/0.5/1"}
+
+
+def coding_name(spelling: str | None) -> str:
+    """The canonical name of a coding.
+
+    >>> coding_name("-1, 0, 1"), coding_name("012")
+    ('-1/0/1', 'dosage')
+    """
+    try:
+        return SPELLINGS[re.sub(r"[\s/,;:|_+{}()\[\]]", "", (spelling or "").lower())]
+    except KeyError:
+        raise DataError(f"The coding {spelling!r} is unknown. Use 0/1/2 (dosages), -1/0/1 or 0/0.5/1.") from None
+
+
+def to_dosages(values: np.ndarray, coding: str, ploidy: int, place: Callable[[int, int], str]) -> np.ndarray:
+    """Calls from a float32 matrix with NaN for missing, which is overwritten. `place` names a cell for a message."""
+    low, high = RANGES.get(coding, (0, ploidy))
+    outside = (values < low) | (values > high)
+    if outside.any():
+        row, column = divmod(int(outside.argmax()), values.shape[1])
+        raise DataError(
+            f"{place(row, column)}: {values[row, column]:g} is outside the coding {coding} at ploidy {ploidy} "
+            f"({low} to {high}). {_remedy(values, values[row, column], coding, ploidy)}"
+        )
+    fractional = _rescale(values.reshape(-1), low, ploidy / (high - low))
+    return values if fractional else values.astype(np.int8)
+
+
+@njit(cache=True, nogil=True)
+def _rescale(values: np.ndarray, low: int, scale: float) -> bool:
+    """Turn values into dosages in place, and tell whether any is fractional."""
+    fractional = False
+    for i in range(len(values)):
+        dosage = MISSING if np.isnan(values[i]) else (values[i] - low) * scale
+        fractional |= dosage != np.floor(dosage)
+        values[i] = dosage
+    return fractional
+
+
+def _remedy(values: np.ndarray, value: float, coding: str, ploidy: int) -> str:
+    """The settings under which the values would fit."""
+    least, most = np.nanmin(values), np.nanmax(values)
+    otherwise = f"If {value:g} marks a missing call, set missing={value:g}; if the column is not a marker, remove it."
+    if least >= -1 and most <= 1 and coding != "-1/0/1":
+        return f"Set coding=-1/0/1 if that is how the calls are written. {otherwise}"
+    if least >= 0 and most <= ploidy:
+        return f"Set coding=0/1/2 if the calls are dosages. {otherwise}"
+    if least >= 0 and most <= 8:
+        setting = f"ploidy={2 * int(np.ceil(most / 2))}" + ("" if coding == DOSAGE else " and coding=dosage")
+        return f"Set {setting} if the samples have that ploidy. {otherwise}"
+    if value == -1:
+        return f"{otherwise} With coding=-1/0/1, no value may exceed 1."
+    return otherwise

@@ -1,0 +1,53 @@
+"""Names of columns, samples and markers: what they mean, and that they are unique."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from models.errors import DataError, examples
+
+SAMPLE = (
+    "sample|genotype|geno|gen|plant|accession|line|clone|individual|indiv|ind|taxa|taxon|germplasm|entry|hybrid"
+    "|variety|cultivar|tree|gid|iid|name|genótipo|genotipo|génotype|amostra|muestra|planta|acesso"
+)
+ID_NAME = re.compile(rf"id|(id)?({SAMPLE})s?(id|name|code)?")
+MARKER_NAME = re.compile(r"(marker|snp|locus|loci|variant|probeset)s?(id|name)?|rs|rsid|alleleid|marcador")
+CHROMOSOME_NAME = re.compile(r"chr|chrom|chromosome|lg|linkagegroup")
+POSITION_NAME = re.compile(r"(pos|position|chrompos)(bp|cm|mb)?|bp|cm")
+
+
+def plain(name: str) -> str:
+    """A name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def named(pattern: re.Pattern[str], names: Sequence[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(plain(name))]
+
+
+def find_column(wanted: str, columns: Sequence[str], file: str) -> str:
+    """The column of that exact name, or else the only one that differs from it in case or spaces."""
+    if wanted in columns:
+        return wanted
+    squeezed = "".join(wanted.casefold().split())
+    near = [column for column in columns if "".join(column.casefold().split()) == squeezed]
+    if len(near) > 1:
+        raise DataError(f"{file}: {wanted!r} could be any of the columns {examples(near)}. Give the exact name.")
+    if not near:
+        raise DataError(f"{file} has no column {wanted!r}. Its columns are {examples(filter(None, columns), 60)}.")
+    return near[0]
+
+
+def require_unique(names: Sequence[str], what: str, place: Callable[[int], str], remedy: str = "") -> None:
+    """Refuse a blank or repeated name. `place` says where the name of a given index stands."""
+    distinct = set(names)
+    if len(distinct) == len(names) and "" not in distinct:
+        return
+    seen: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if not name:
+            raise DataError(f"{place(index)}: the {what} is blank. Fill it in.")
+        if seen.setdefault(name, index) != index:
+            raise DataError(
+                f"{place(index)}: the {what} {name[:60]!r} is a duplicate, first seen at {place(seen[name])}. "
+                + (remedy or "Rename or remove one of them.")
+            )

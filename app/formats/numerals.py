@@ -1,0 +1,90 @@
+"""Numbers and missing values, as people write them in cells."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from models.errors import DataError
+
+MISSING_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
+MISSING_NUMBERS = MISSING_LABELS | {"n.a.", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "*"}
+
+
+def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}\s'\u2019][0-9]{{3}})+"
+    return re.compile(rf"[-+]?(?:(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
+GROUPING = {".": re.compile(r"[,\s'\u2019]"), ",": re.compile(r"[.\s'\u2019]")}
+
+
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes it a number.
+
+    >>> readings("3,5"), readings("1,234"), readings("tall")
+    ({',': 3.5}, {'.': 1234.0, ',': 1.234}, {})
+    """
+    if cell.isascii() and cell.isdigit():
+        return dict.fromkeys(NUMERALS, float(cell))
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    return {
+        mark: float(GROUPING[mark].sub("", cell).replace(",", "."))
+        for mark, numeral in NUMERALS.items()
+        if numeral.fullmatch(cell)
+    }
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or stands for a missing one."""
+    return cell.lower() in MISSING_NUMBERS or bool(readings(cell))
+
+
+def code_values(codes: Iterable[str]) -> list[float]:
+    """The values of the missing codes that are numbers, so that -9 also covers -9.0."""
+    return [found["."] for found in map(readings, codes) if "." in found]
+
+
+def to_numbers(
+    cells: Sequence[str | None],
+    place: Callable[[int], str],
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+    neighbours: Iterable[str | None] = (),
+) -> np.ndarray:
+    """A column as float64, with NaN for missing.
+
+    Unless `decimal` is declared, a cell like 1,234 takes the mark that the column shows, or else its `neighbours`.
+    """
+    absent = MISSING_NUMBERS | {code.lower() for code in missing}
+    found = {cell: readings(cell) for cell in dict.fromkeys(cells) if cell and cell.lower() not in absent}
+    shown: set[str] | None = None
+    numbers: dict[str | None, float] = {}
+    for cell, values in found.items():
+        if decimal:
+            values = {decimal: values[decimal]} if decimal in values else {}
+        elif len(set(values.values())) > 1:
+            if shown is None:
+                shown = _marks(found.values()) or _marks(map(readings, filter(None, set(neighbours))))
+            if shown != {","} if "," in cell else "," in shown:
+                raise DataError(
+                    f"{place(cells.index(cell))}: {cell!r} could be {values['.']:g} or {values[',']:g}. "
+                    "Send the file with `decimal` set to its decimal mark, '.' or ','."
+                )
+            values = {mark: value for mark, value in values.items() if mark in cell}
+        numbers[cell] = next(iter(values.values()), math.nan)
+        if not math.isfinite(numbers[cell]):
+            raise DataError(
+                f"{place(cells.index(cell))}: {cell[:60]!r} is not a finite number. Correct or empty the cell, "
+                "or send the file with this code listed in `missing`."
+            )
+    column = np.array([numbers.get(cell, math.nan) for cell in cells], np.float64)
+    column[np.isin(column, code_values(missing))] = np.nan
+    return column
+
+
+def _marks(cells: Iterable[dict[str, float]]) -> set[str]:
+    """The decimal marks of the cells that can be read in one way only."""
+    return {mark for values in cells if len(values) == 1 for mark in values}

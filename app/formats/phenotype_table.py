@@ -1,0 +1,61 @@
+"""Phenotypes from a CSV or TSV table with a record a row."""
+
+from typing import Any
+
+from app.formats.names import ID_NAME, find_column, named, plain, require_unique
+from app.formats.numerals import is_value
+from app.formats.options import ReadOptions
+from app.formats.phenotypes import Phenotypes
+from app.formats.table import Table, is_numbering, open_table
+from app.formats.upload import Upload
+from models.errors import DataError, examples
+
+ROW_NAMES = "row_names"  # the name given to a first column that has none
+
+
+def read(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, dict[str, Any]]:
+    if len(files) > 1:
+        raise DataError(f"Phenotypes come in one file, but {examples(file.name for file in files)} were sent.")
+    table = open_table(files[0], options.encoding)
+    lines, rows = zip(*table.rows(), strict=True)
+    if table.bare_row_names and table.separator == "," and all(cells[-1].isdigit() for cells in rows):
+        raise DataError(
+            f"{table.file}, row {lines[0]} has one cell more than the header: row names, or a decimal comma. "
+            "Name every column, or save the file with semicolons between cells."
+        )
+    for line, cells in zip(lines, rows, strict=True):
+        if cells[: len(table.header)] == table.header:
+            raise DataError(f"{table.file}, row {line} repeats the header. Remove that row.")
+    columns = _columns(table, rows)
+    id_column = _id_column(table.file, columns, options.id_column)
+    ids = [cell or "" for cell in columns[id_column]]
+    phenotypes = Phenotypes(table.file, id_column, ids, list(lines), columns, options.missing_codes, options.decimal)
+    if "" in ids:
+        raise DataError(
+            f"{phenotypes.place(ids.index(''), id_column)}: the ID is blank. Fill it in, remove the row, "
+            "or name another column in `id_column`."
+        )
+    return phenotypes, table.understood() | {"id_column": id_column}
+
+
+def _columns(table: Table, rows: tuple[list[str], ...]) -> dict[str, list[str | None]]:
+    """The cells under each name, without the columns that have neither a name nor a value."""
+    every = zip(table.header, zip(*rows, strict=False), strict=False)
+    kept = [(number, name, cells) for number, (name, cells) in enumerate(every, 1) if name or any(cells)]
+    names = [name for _, name, _ in kept]
+    names[0] = names[0] or ROW_NAMES
+    require_unique(names, "column name", lambda i: f"{table.file}, row {table.header_line}, column {kept[i][0]}")
+    return {name: [cell or None for cell in cells] for name, (_, _, cells) in zip(names, kept, strict=True)}
+
+
+def _id_column(file: str, columns: dict[str, list[str | None]], declared: str | None) -> str:
+    names = list(columns)
+    if declared:
+        return find_column(declared, names, file)
+    evident = [name for name in names if plain(name) == "id"] or named(ID_NAME, names)
+    if len(evident) > 1:
+        raise DataError(f"{file}: any of the columns {examples(evident)} could hold the IDs. Name one in `id_column`.")
+    if evident:
+        return evident[0]
+    numbered = names[0] == ROW_NAMES and len(names) > 1 and is_numbering(columns[ROW_NAMES])
+    return names[1] if numbered and not all(is_value(cell or "") for cell in columns[names[1]]) else names[0]

@@ -1,0 +1,160 @@
+"""The layout of a delimited text file: its separator, its header and where its records start."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from statistics import median_high
+from typing import Any
+
+from app.formats.names import ID_NAME, named
+from app.formats.numerals import is_value
+from app.formats.upload import Upload
+from models.errors import DataError
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+SEPARATORS = "\t;,|"  # in order of preference; spaces separate where none of these does
+BLANK = re.compile(r'[\s,;|"]*')
+QUOTED = re.compile(r'"[^"]*"')
+GLANCE = 100  # cells of a row that are enough to tell a header from a record
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose records are yet to be read, once, through `lines` or `rows`."""
+
+    file: str
+    separator: str
+    header: list[str]  # an unnamed column is ""
+    header_line: int
+    bare_row_names: bool  # the header has no cell for the first column, and no quotes to show that R wrote it
+    rest: Iterator[str]
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        return (row for row in enumerate(self.rest, self.header_line + 1) if not BLANK.fullmatch(row[1]))
+
+    def rows(self) -> Iterator[Row]:
+        for line, cells in _rows(self.file, self.rest, self.separator, self.header_line):
+            if len(cells) != len(self.header):
+                self.check_width(line, cells)
+            yield line, cells
+
+    def split(self, line: int, text: str) -> list[str]:
+        return next(_rows(self.file, [text], self.separator, line - 1), (line, [""]))[1]
+
+    def check_width(self, line: int, cells: list[str]) -> None:
+        if len(cells) < len(self.header) or _extent(cells) > len(self.header):
+            raise DataError(
+                f"{self.file}, row {line} (starting {cells[0][:60]!r}) has {len(cells)} cells, but the header in row "
+                f"{self.header_line} has {len(self.header)}. Give each row one cell a column, quote cells that hold "
+                f"{self.separator!r}, and remove notes below the table."
+            )
+
+    def understood(self) -> dict[str, Any]:
+        shifted = f"The header of {self.file} is one cell short, so the first column is read as row names."
+        warnings = [shifted] if self.bare_row_names else []
+        return {"separator": self.separator, "header_row": self.header_line, "warnings": warnings}
+
+
+def open_table(upload: Upload, encoding: str | None) -> Table:
+    lines = upload.text(encoding)
+    top = _top(lines)
+    separator = _separator(top)
+    rows = list(_rows(upload.name, top, separator, 0, strict=False))
+    if not rows:
+        raise DataError(f"{upload.name} is empty. Send a table with a header and a row for each sample.")
+    index = _header_index([cells for _, cells in rows])
+    (line, header), records = rows[index], [cells for _, cells in rows[index + 1 :]]
+    if not records:
+        raise DataError(f"{upload.name} has a header (row {line}) and no rows below it. Send the whole table.")
+    header = header[: _extent(header)]
+    if len(header) > 1 and header[0] and not named(ID_NAME, header[:1]) and _holds_values(header):
+        raise DataError(
+            f"{upload.name}, row {line} (starting {header[0][:60]!r}) holds values where the header should be. "
+            "Put a row above the records that names every column, the first one 'id'."
+        )
+    quoted = top[line - 1].startswith('"')
+    row_names = _has_row_names(header, records, quoted)
+    bare = row_names and not quoted and not is_numbering([cells[0] for cells in records])
+    last_line = line + sum(cell.count("\n") for cell in header[:GLANCE])
+    return Table(upload.name, separator, [""] * row_names + header, last_line, bare, chain(top[last_line:], lines))
+
+
+def is_numbering(cells: list[Any]) -> bool:
+    """Whether the cells count the rows, as R and pandas do."""
+    return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))
+
+
+def _top(lines: Iterator[str]) -> list[str]:
+    """The first lines: enough to pass any titles, and fewer where they are long."""
+    top, filled, size = [], 0, 0
+    for line in lines:
+        top.append(line)
+        filled += not BLANK.fullmatch(line)
+        size += len(line)
+        if filled >= 100 or (filled >= 8 and size > 2**19):
+            break
+    return top
+
+
+def _separator(top: list[str]) -> str:
+    """The separator found on the most lines in a row: titles and decimal commas do not run through the header."""
+    lines = [line for line in QUOTED.sub("x", "".join(top)).split("\n") if not BLANK.fullmatch(line)]
+
+    def run(separator: str) -> int:
+        return max((len(list(same)) for held, same in groupby(separator in line for line in lines) if held), default=0)
+
+    best = max(SEPARATORS, key=run)
+    return best if not lines or run(best) > 1 or best in lines[-1] or not run(" ") else " "
+
+
+def _rows(file: str, lines: Iterable[str], separator: str, skipped: int, strict: bool = True) -> Iterator[Row]:
+    """The rows that are not empty, with their cells trimmed."""
+    reader = csv.reader(chain(lines, ["\n"] * strict), delimiter=separator, skipinitialspace=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            if strict and cells and cells[-1].endswith("\n\n"):
+                raise csv.Error  # the quote ran into the line added after the end
+            if any(cells := [cell.strip() for cell in cells]):
+                yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error:
+        raise DataError(
+            f"{file}, row {line}: a quote is never closed, or cells are not separated by commas, semicolons or tabs. "
+            "Correct the row."
+        ) from None
+
+
+def _extent(cells: list[str]) -> int:
+    """The number of cells up to the last filled one."""
+    return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
+
+
+def _holds_values(cells: list[str]) -> bool:
+    return all(map(is_value, cells[1:GLANCE]))
+
+
+def _header_index(rows: list[list[str]]) -> int:
+    """The widest row above the first record; among equals, the first that names an ID column."""
+    usual = median_high(map(_extent, rows[len(rows) // 2 :]))
+    ranks: list[tuple[int, bool]] = []
+    for cells in rows:
+        width, has_id = min(_extent(cells), usual), bool(named(ID_NAME, cells[:GLANCE]))
+        has_value = any(cell and is_value(cell) for cell in cells[:GLANCE])
+        header_seen = bool(ranks) and max(ranks)[0] >= usual - 1
+        if header_seen and has_value and width == usual and (max(ranks)[1] or not has_id):
+            break
+        ranks.append((width, has_id))
+    return ranks.index(max(ranks))
+
+
+def _has_row_names(header: list[str], records: list[list[str]], quoted: bool) -> bool:
+    """Whether the header leaves out the first column, as R's write.table does."""
+    if max(map(_extent, records)) != len(header) + 1 or min(map(len, records)) <= len(header):
+        return False
+    if quoted or not named(ID_NAME, header[:1]):
+        return True
+    return is_numbering([cells[0] for cells in records]) or all(cells[0] == cells[1] for cells in records)
