@@ -26,16 +26,17 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, dict[str
     require_unique(names, "marker name", lambda i: f"{table.file}, row {table.header_line}, column {columns[i] + 1}")
     samples, calls = _samples_and_calls(table, id_index, np.array(columns), options)
     markers, map_warnings = mapped(names, marker_map, options) if marker_map else (Markers.named(names), [])
-    understood = table.understood() | {"id_column": table.header[id_index], "coding": options.coding or DOSAGE}
+    understood = table.understood(samples[-1])
+    understood.update(id_column=table.header[id_index], coding=options.coding or DOSAGE)
     understood["warnings"] += map_warnings + _doubts(table.file, calls, options)
     return Genotypes(samples, markers, calls, options.ploidy or 2), understood
 
 
 def _table_and_map(files: list[Upload], options: ReadOptions) -> tuple[Table, Table | None]:
     if len(files) == 1:
-        return open_table(files[0], options.encoding), None
+        return open_table(files[0], options), None
     if len(files) == 2:
-        table, marker_map = sorted((open_table(file, options.encoding) for file in files), key=is_map)
+        table, marker_map = sorted((open_table(file, options) for file in files), key=is_map)
         if is_map(marker_map):
             return table, marker_map
     raise DataError(

@@ -13,6 +13,7 @@ ID_NAME = re.compile(rf"id|(id)?({SAMPLE})s?(id|name|code)?")
 MARKER_NAME = re.compile(r"(marker|snp|locus|loci|variant|probeset)s?(id|name)?|rs|rsid|alleleid|marcador")
 CHROMOSOME_NAME = re.compile(r"chr|chrom|chromosome|lg|linkagegroup")
 POSITION_NAME = re.compile(r"(pos|position|chrompos)(bp|cm|mb)?|bp|cm")
+SUMMARY_NAME = re.compile(r"(grand|overall)?(totals?|sum|mean|average|média)")
 
 
 def plain(name: str) -> str:

@@ -1,5 +1,6 @@
 """Phenotypes from a CSV or TSV table with a record a row."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from app.formats.names import ID_NAME, find_column, named, plain, require_unique
@@ -16,7 +17,7 @@ ROW_NAMES = "row_names"  # the name given to a first column that has none
 def read(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, dict[str, Any]]:
     if len(files) > 1:
         raise DataError(f"Phenotypes come in one file, but {examples(file.name for file in files)} were sent.")
-    table = open_table(files[0], options.encoding)
+    table = open_table(files[0], options)
     lines, rows = zip(*table.rows(), strict=True)
     if table.bare_row_names and table.separator == "," and all(cells[-1].isdigit() for cells in rows):
         raise DataError(
@@ -35,7 +36,20 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, dict[st
             f"{phenotypes.place(ids.index(''), id_column)}: the ID is blank. Fill it in, remove the row, "
             "or name another column in `id_column`."
         )
-    return phenotypes, table.understood() | {"id_column": id_column}
+    understood = table.understood(ids[-1])
+    understood["warnings"] += _respellings(phenotypes)
+    return phenotypes, understood | {"id_column": id_column}
+
+
+def _respellings(phenotypes: Phenotypes) -> Iterator[str]:
+    """A warning for each column with labels that differ only in case or a final period. They are never merged."""
+    for name, cells in phenotypes.columns.items():
+        seen: dict[str, str] = {}
+        for cell in filter(None, dict.fromkeys(cells)):
+            first = seen.setdefault(cell.casefold().rstrip("."), cell)
+            if first != cell and not is_value(cell):
+                yield f"{phenotypes.place(cells.index(cell), name)}: {cell[:60]!r} is kept apart from {first[:60]!r}."
+                break
 
 
 def _columns(table: Table, rows: tuple[list[str], ...]) -> dict[str, list[str | None]]:

@@ -8,8 +8,9 @@ from itertools import chain, groupby
 from statistics import median_high
 from typing import Any
 
-from app.formats.names import ID_NAME, named
+from app.formats.names import ID_NAME, SUMMARY_NAME, named
 from app.formats.numerals import is_value
+from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.errors import DataError
 
@@ -18,6 +19,7 @@ Row = tuple[int, list[str]]  # a line number and its cells
 SEPARATORS = "\t;,|"  # in order of preference; spaces separate where none of these does
 BLANK = re.compile(r'[\s,;|"]*')
 QUOTED = re.compile(r'"[^"]*"')
+END = "\0"  # a line put after the last, which no text holds
 GLANCE = 100  # cells of a row that are enough to tell a header from a record
 
 
@@ -30,13 +32,14 @@ class Table:
     header: list[str]  # an unnamed column is ""
     header_line: int
     bare_row_names: bool  # the header has no cell for the first column, and no quotes to show that R wrote it
+    skipped: int  # the lines above `rest`
     rest: Iterator[str]
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        return (row for row in enumerate(self.rest, self.header_line + 1) if not BLANK.fullmatch(row[1]))
+        return (row for row in enumerate(self.rest, self.skipped + 1) if not BLANK.fullmatch(row[1]))
 
     def rows(self) -> Iterator[Row]:
-        for line, cells in _rows(self.file, self.rest, self.separator, self.header_line):
+        for line, cells in _rows(self.file, self.rest, self.separator, self.skipped):
             if len(cells) != len(self.header):
                 self.check_width(line, cells)
             yield line, cells
@@ -52,14 +55,17 @@ class Table:
                 f"{self.separator!r}, and remove notes below the table."
             )
 
-    def understood(self) -> dict[str, Any]:
-        shifted = f"The header of {self.file} is one cell short, so the first column is read as row names."
-        warnings = [shifted] if self.bare_row_names else []
+    def understood(self, last_id: str) -> dict[str, Any]:
+        warnings = []
+        if self.bare_row_names:
+            warnings.append(f"The header of {self.file} is one cell short, so the first column is read as row names.")
+        if named(SUMMARY_NAME, [last_id]):
+            warnings.append(f"The last row of {self.file}, {last_id!r}, is read as a sample. Remove it if it is not.")
         return {"separator": self.separator, "header_row": self.header_line, "warnings": warnings}
 
 
-def open_table(upload: Upload, encoding: str | None) -> Table:
-    lines = upload.text(encoding)
+def open_table(upload: Upload, options: ReadOptions) -> Table:
+    lines = upload.text(options.encoding)
     top = _top(lines)
     separator = _separator(top)
     rows = list(_rows(upload.name, top, separator, 0, strict=False))
@@ -70,16 +76,21 @@ def open_table(upload: Upload, encoding: str | None) -> Table:
     if not records:
         raise DataError(f"{upload.name} has a header (row {line}) and no rows below it. Send the whole table.")
     header = header[: _extent(header)]
-    if len(header) > 1 and header[0] and not named(ID_NAME, header[:1]) and _holds_values(header):
+    if (
+        len(header) > 1
+        and header[0] not in ("", options.id_column)
+        and not _names_ids(header)
+        and _holds_values(header)
+    ):
         raise DataError(
             f"{upload.name}, row {line} (starting {header[0][:60]!r}) holds values where the header should be. "
-            "Put a row above the records that names every column, the first one 'id'."
+            "Add a row that names every column; if this is that row, name the column of IDs in `id_column`."
         )
     quoted = top[line - 1].startswith('"')
     row_names = _has_row_names(header, records, quoted)
     bare = row_names and not quoted and not is_numbering([cells[0] for cells in records])
-    last_line = line + sum(cell.count("\n") for cell in header[:GLANCE])
-    return Table(upload.name, separator, [""] * row_names + header, last_line, bare, chain(top[last_line:], lines))
+    skipped = rows[index + 1][0] - 1
+    return Table(upload.name, separator, [""] * row_names + header, line, bare, skipped, chain(top[skipped:], lines))
 
 
 def is_numbering(cells: list[Any]) -> bool:
@@ -112,12 +123,14 @@ def _separator(top: list[str]) -> str:
 
 def _rows(file: str, lines: Iterable[str], separator: str, skipped: int, strict: bool = True) -> Iterator[Row]:
     """The rows that are not empty, with their cells trimmed."""
-    reader = csv.reader(chain(lines, ["\n"] * strict), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines, [END]), delimiter=separator, skipinitialspace=True)
     line = skipped + 1
     try:
         for cells in reader:
-            if strict and cells and cells[-1].endswith("\n\n"):
-                raise csv.Error  # the quote ran into the line added after the end
+            if cells == [END]:
+                return
+            if strict and skipped + reader.line_num > line and _swallows_rows(cells, separator):
+                raise csv.Error
             if any(cells := [cell.strip() for cell in cells]):
                 yield line, cells
             line = skipped + reader.line_num + 1
@@ -128,9 +141,19 @@ def _rows(file: str, lines: Iterable[str], separator: str, skipped: int, strict:
         ) from None
 
 
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell of several lines comes from a stray quote: it runs to the end, or holds a row's separators."""
+    return END in cells[-1] or any("\n" in cell and cell.count(separator) >= len(cells) - 1 > 0 for cell in cells)
+
+
 def _extent(cells: list[str]) -> int:
     """The number of cells up to the last filled one."""
     return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
+
+
+def _names_ids(cells: list[str]) -> bool:
+    """Whether a row names an ID column. Past the first cell, a word like 'hybrid' may as well be a record's label."""
+    return bool(named(ID_NAME, cells[:1])) or "id" in map(str.lower, cells[:GLANCE])
 
 
 def _holds_values(cells: list[str]) -> bool:
@@ -142,7 +165,7 @@ def _header_index(rows: list[list[str]]) -> int:
     usual = median_high(map(_extent, rows[len(rows) // 2 :]))
     ranks: list[tuple[int, bool]] = []
     for cells in rows:
-        width, has_id = min(_extent(cells), usual), bool(named(ID_NAME, cells[:GLANCE]))
+        width, has_id = min(_extent(cells), usual), _names_ids(cells)
         has_value = any(cell and is_value(cell) for cell in cells[:GLANCE])
         header_seen = bool(ranks) and max(ranks)[0] >= usual - 1
         if header_seen and has_value and width == usual and (max(ranks)[1] or not has_id):

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import math
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +16,7 @@ from models.errors import DataError
 
 MOST_BYTES = 4 * 2**30  # after decompression
 UNMEASURED_BYTES = 2**28  # a file above this size is measured before it is held in memory
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is used
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Upload:
             return stream.read()
 
     def text(self, encoding: str | None) -> Iterator[str]:
-        """The lines of the file, each ending in a line feed whatever the file uses."""
+        """The lines of the file, with one spelling of line ends, accents and spaces, so that equal names match."""
         content = self.content()
         encoding = encoding or self._encoding(content)
         try:
@@ -53,17 +55,18 @@ class Upload:
                         f"{self.name}, row {number}: binary data where text is expected. Save the file as UTF-8 CSV, "
                         "or set `encoding` (utf-16-le for UTF-16 without a byte-order mark)."
                     )
-                yield line.lstrip("\ufeff")
+                yield unicodedata.normalize("NFC", line).lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ")
         except UnicodeError:
             raise DataError(f"{self.name} is not {encoding} text. Correct `encoding`, or save it as UTF-8.") from None
 
     def _encoding(self, content: bytes) -> str:
-        match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
-        if match is None:
+        # A table is not prose: by the library's scores, a UTF-8 '5°C' is Windows-1252 and a row of symbols is not text.
+        matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+        if not matches:
             raise DataError(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV, or set `encoding`."
             )
-        return match.encoding
+        return min((match.encoding for match in matches), key=ENCODINGS.index)
 
     @contextmanager
     def _opened(self) -> Iterator[io.BufferedIOBase]:
