@@ -1,6 +1,6 @@
 """The base of everything that can be stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, dataclass_transform
 
 
@@ -16,3 +16,6 @@ class Record:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         Record.types[cls.__name__] = dataclass(frozen=True, eq=False)(cls)
+
+    def items(self: Any) -> list[tuple[str, Any]]:
+        return [(field.name, getattr(self, field.name)) for field in fields(self)]

@@ -4,9 +4,16 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+_limit: int | None = None
+
+
+def limit_cores(limit: int | None) -> None:
+    global _limit
+    _limit = limit
+
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _limit or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def blocks(length: int, size: int) -> list[slice]:

@@ -43,7 +43,7 @@ class GblupFit(Fit):
     variances: dict[str, float]
     heritability: float
     heritability_se: float
-    notes: list[str]
+    warnings: list[str]
     reference: Reference
 
     def predict(self, plants: Plants) -> np.ndarray:
@@ -57,7 +57,7 @@ class GblupFit(Fit):
             "intercept": self.intercept,
             "variances": self.variances,
             "heritability": {"additive": self.heritability, "additive_se": self.heritability_se, "dominance": None},
-            "notes": self.notes,
+            "warnings": self.warnings,
         }
 
 
@@ -74,7 +74,7 @@ class Gblup(Method):
         additive, residual = solution.variances.tolist()
         heritability = float(solution.shares[0])
         gradient = model.sizes * (np.array([1, 0]) - heritability) / (solution.variances @ model.sizes)
-        notes = {
+        warnings = {
             "The additive variance is at its boundary of zero: the markers explain none of this trait, and the "
             "ranking is no better than chance.": maximum.at_floor[0],
             "The residual variance is at its boundary of zero, so heritability and reliabilities are probably too "
@@ -87,6 +87,6 @@ class Gblup(Method):
             variances={"additive": additive, "residual": residual},
             heritability=heritability,
             heritability_se=float(np.sqrt(max(gradient @ maximum.covariance @ gradient, 0))),
-            notes=[note for note, applies in notes.items() if applies],
+            warnings=[warning for warning, applies in warnings.items() if applies],
             reference=Reference(plants, solution.factor, additive / residual),
         )

@@ -85,7 +85,7 @@ class Assessment:
 
     def metrics(self, heritability: float) -> Metrics:
         if not self.tested:
-            return Metrics(undefined={name: "No validation was asked for." for name in _FIGURES})
+            return Metrics(undefined=dict.fromkeys(_FIGURES, "No validation was asked for."))
         rows = [self._figures(index) for index in self.tested]
         columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in [*_FIGURES, "xy", "xx"]}
         columns["slope"] = _pooled_slopes(columns.pop("xy"), columns.pop("xx"))

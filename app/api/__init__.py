@@ -1,0 +1,41 @@
+"""The HTTP API: one router for each resource."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from app.api import datasets, errors, health, jobs, models, predict, predictions, trainings
+from app.api.gate import Gate
+from app.problems import Problem
+from app.service import Service
+
+DESCRIPTION = """Genomic prediction of disease resistance.
+
+Upload genotypes and phenotypes to **/v1/datasets**, train with **/v1/trainings**, and score seedlings at
+**/v1/models/{id}/predict**. Send your key as `Authorization: Bearer KEY`."""
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="Roya",
+        version=version("roya"),
+        description=DESCRIPTION,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+        max_body_size=service.settings.max_upload_bytes,
+    )
+    app.state.service = service
+    app.add_middleware(Gate, service=service)
+    errors.install(app)
+    v1 = APIRouter(
+        prefix="/v1",
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # only documents the key: the gate checks it
+        responses={"4XX": {"model": Problem, "description": "An RFC 9457 problem"}},
+    )
+    for resource in (datasets, trainings, jobs, models, predict, predictions):
+        v1.include_router(resource.router)
+    app.include_router(v1)
+    app.include_router(health.router)
+    return app

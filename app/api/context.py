@@ -1,0 +1,20 @@
+"""What routes are handed."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.service import Service
+from app.store import Store
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+async def _store(request: Request) -> Store:
+    return request.app.state.service.store
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheStore = Annotated[Store, Depends(_store)]

@@ -1,0 +1,64 @@
+"""Genotypes and phenotypes."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, UploadFile
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+
+from app.api.context import TheStore
+from app.api.listing import ALSO_CSV, Lister, Page
+from app.api.starting import STARTS_A_JOB, Starter
+from app.formats import ReadOptions
+from app.schemas.datasets import DatasetKind, DatasetView, ImportRequest, StoredFile
+from app.schemas.jobs import JobView
+from app.store.tables import Dataset, new_id
+
+router = APIRouter(prefix="/datasets", tags=["datasets"])
+
+
+class FilesForm(ReadOptions):
+    file: list[UploadFile] = Field(max_length=10, description="Repeat it for a PLINK set or a marker map")
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields)))
+
+    @property
+    def names(self) -> list[str]:
+        return ["".join(filter(str.isprintable, file.filename or "file"))[-200:] for file in self.file]
+
+
+class DatasetForm(FilesForm):
+    kind: DatasetKind
+    name: str | None = Field(None, max_length=200, pattern=r"^[^\x00-\x1f]*$", description="Unset: the file's name")
+
+
+@router.post("", **STARTS_A_JOB)
+async def upload_dataset(
+    form: Annotated[DatasetForm, Form(media_type="multipart/form-data")], store: TheStore, starter: Starter
+) -> JobView:
+    """Import a file. The job's result is `{"dataset_id"}`."""
+    job_id = new_id("job")
+    files = [
+        StoredFile(name=name, sha256=await run_in_threadpool(store.blobs.put_stream, job_id, file.file))
+        for name, file in zip(form.names, form.file, strict=True)
+    ]
+    request = ImportRequest(kind=form.kind, name=form.name or files[0].name, files=files, options=form.options)
+    return await starter.start("import", request, uses=[], job_id=job_id)
+
+
+@router.get("", response_model=Page[DatasetView], responses=ALSO_CSV)
+def list_datasets(lister: Lister, kind: DatasetKind | None = None) -> Any:
+    return lister.newest_first(Dataset, DatasetView, kind=kind)
+
+
+@router.get("/{id}")
+def get_dataset(id: str, store: TheStore) -> DatasetView:
+    return DatasetView.of(store.get(Dataset, id))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(id: str, store: TheStore) -> None:
+    """Refused while a model, a prediction or a running job uses it."""
+    store.delete(Dataset, id)

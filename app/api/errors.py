@@ -1,0 +1,50 @@
+"""Every error leaves as a problem."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from app.problems import Problem, Refusal
+from models.errors import DataError
+
+
+def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else headers
+    return Response(json.dumps(problem.model_dump()), problem.status, headers, "application/problem+json")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Refusal, DataError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _handle)
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            problem = error.problem
+        case DataError():
+            problem = Problem.of(422, str(error))
+        case RequestValidationError():
+            problem = Problem.of(422, _explain(error.errors()))
+        case HTTPException():
+            problem = Problem.of(error.status_code, f"{request.method} {request.url.path}: {error.detail}. See /docs.")
+        case _:
+            problem = Problem.of(500, "The service failed. Its log has the cause.")
+    return problem_response(problem, getattr(error, "headers", None))
+
+
+def _explain(errors: Sequence[Any]) -> str:
+    def sentence(error: Any) -> str:
+        if isinstance(error.get("input"), bytes) and error["type"] != "json_invalid":
+            return "The body must be JSON, sent with `Content-Type: application/json`."
+        if error["type"] == "json_invalid":
+            return f"The body is not valid JSON: {error['ctx']['error']}."
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
+        message = "Unknown field" if error["type"] == "extra_forbidden" else error["msg"].removeprefix("Value error, ")
+        return f"`{place.removeprefix('.body.').removeprefix('.')[:200]}`: {message[:400].rstrip('.')}."
+
+    return " ".join(sentence(error) for error in errors[:5])

@@ -1,0 +1,47 @@
+"""The key and the declared size are checked before any of a body is read."""
+
+import secrets
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.api.errors import problem_response
+from app.problems import Problem
+from app.service import Service
+from app.store import keys
+
+OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/redoc", "/openapi.json"}
+OPEN_FOLDER = "/static-offline-docs/"
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self.app, self.service = app, service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        problem = None
+        if scope["type"] == "http" and scope["path"] not in OPEN_PATHS and not scope["path"].startswith(OPEN_FOLDER):
+            headers = Headers(scope=scope)
+            problem = await self._check_key(headers) or self._check_size(headers)
+        await (problem_response(problem) if problem else self.app)(scope, receive, send)
+
+    async def _check_key(self, headers: Headers) -> Problem | None:
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not (key := key.strip()):
+            return Problem.of(401, "This needs an API key. Send it in the header `Authorization: Bearer KEY`.")
+        configured = self.service.settings.api_key
+        if configured and secrets.compare_digest(keys.digest(key), keys.digest(configured)):
+            return None
+        if await run_in_threadpool(keys.is_known, self.service.store, key):
+            return None
+        return Problem.of(401, "That API key is not known. Use the one shown at the first start, or ROYA_API_KEY.")
+
+    def _check_size(self, headers: Headers) -> Problem | None:
+        setting = "max_upload_bytes" if headers.get("content-type", "").startswith("multipart/") else "max_json_bytes"
+        limit = getattr(self.service.settings, setting)
+        if int(headers.get("content-length", 0)) <= limit:
+            return None
+        return Problem.of(
+            413, f"The body is over {limit:,} bytes. Send a gzipped file, or raise ROYA_{setting.upper()}."
+        )

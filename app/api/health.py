@@ -1,0 +1,33 @@
+"""Probes, which need no key."""
+
+from fastapi import APIRouter
+from fastapi.responses import RedirectResponse
+from sqlalchemy.exc import OperationalError
+
+from app.api.context import TheStore
+from app.problems import Problem, Refusal
+from app.store.jobs import unserved_lanes
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> RedirectResponse:
+    return RedirectResponse("docs")
+
+
+@router.get("/healthz")
+async def is_alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses={503: {"model": Problem}})
+def is_ready(store: TheStore) -> dict[str, str]:
+    """Succeeds once each lane has a warm worker."""
+    try:
+        unserved = unserved_lanes(store)
+    except OperationalError:
+        raise Refusal(503, "The database cannot be reached.") from None
+    if unserved:
+        raise Refusal(503, f"No worker is warm yet for {' or '.join(unserved)} jobs. Wait, or start `roya worker`.")
+    return {"status": "ready"}

@@ -1,0 +1,70 @@
+"""Lists and tables: paged JSON, or CSV for a client that accepts it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Query, Request, Response
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from app.api.context import TheStore
+from app.schemas import View
+from app.spreadsheet import to_csv
+from app.store.tables import Resource
+
+T = TypeVar("T")
+
+ALSO_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next: str | None = Field(description="The `cursor` of the next page; null on the last")
+
+
+def wants_csv(request: Request) -> bool:
+    return "text/csv" in request.headers.get("accept", "")
+
+
+def csv_response(row_type: type[BaseModel], rows: list[dict[str, Any]]) -> Response:
+    return Response(to_csv(row_type.model_fields, rows), media_type="text/csv")
+
+
+def _page(request: Request, row_type: type[BaseModel], rows: list[dict[str, Any]], cursor: str | None) -> Any:
+    if not wants_csv(request):
+        return {"items": rows, "next": cursor}
+    response = csv_response(row_type, rows)
+    if cursor:
+        response.headers["Link"] = f'<{request.url.include_query_params(cursor=cursor)}>; rel="next"'
+    return response
+
+
+@dataclass
+class _Lister:
+    request: Request
+    store: TheStore
+    cursor: Annotated[str | None, Query(pattern=r"^\w*$")] = None
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100
+
+    def newest_first(self, table: type[Resource], view: type[View], **filters: str | None) -> Any:
+        query = select(table).filter_by(**{name: value for name, value in filters.items() if value})
+        query = query.where(table.id < self.cursor) if self.cursor else query
+        with self.store.transaction() as session:
+            rows = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1)).all()
+        items = [view.of(row).model_dump() for row in rows[: self.limit]]
+        return _page(self.request, view, items, items[-1]["id"] if len(rows) > self.limit else None)
+
+
+@dataclass
+class _Tabulator:
+    request: Request
+    cursor: Annotated[int, Query(ge=0)] = 0
+    limit: Annotated[int | None, Query(ge=1, description="Unset: the whole table")] = None
+
+    def page(self, row_type: type[BaseModel], rows: list[dict[str, Any]]) -> Any:
+        end = self.cursor + (self.limit or len(rows))
+        return _page(self.request, row_type, rows[self.cursor : end], str(end) if end < len(rows) else None)
+
+
+Lister = Annotated[_Lister, Depends()]
+Tabulator = Annotated[_Tabulator, Depends()]

@@ -1,0 +1,103 @@
+"""Scoring candidates at once, from JSON or from a file. Nothing is stored."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from app.api.context import TheStore
+from app.api.datasets import FilesForm
+from app.api.listing import ALSO_CSV, csv_response, wants_csv
+from app.formats import Upload, decode_calls, read_genotypes
+from app.schemas.predictions import PredictReply, PredictRequest, TrustCoding
+from app.scoring import predictor_of, score
+from app.store import Store
+from app.store.tables import Model
+from models.markers.genotypes import Genotypes, Markers
+from models.markers.panel import Panel
+from models.predictor import Prediction
+
+router = APIRouter(tags=["predictions"])
+
+
+class PredictForm(FilesForm):
+    trust_coding: TrustCoding = False
+
+
+def _request_body() -> dict[str, Any]:
+    """FastAPI describes one type of body for a route, and this one takes two."""
+    json = PredictRequest.model_json_schema()
+    json["properties"]["samples"]["items"] = json.pop("$defs")["Sample"]
+    schemas = {"application/json": json, "multipart/form-data": PredictForm.model_json_schema()}
+    return {"required": True, "content": {media: {"schema": schema} for media, schema in schemas.items()}}
+
+
+@router.post(
+    "/models/{id}/predict",
+    response_model=PredictReply,
+    responses=ALSO_CSV,
+    openapi_extra={"requestBody": _request_body()},
+)
+async def predict(id: str, request: Request, store: TheStore) -> Any:
+    """Predictions in the order of the input. Markers match by name."""
+    model = await run_in_threadpool(store.get, Model, id)
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        async with request.form() as fields:
+            with _as_request_error():
+                form = PredictForm.model_validate({**fields, "file": fields.getlist("file") or None})
+            reply = await run_in_threadpool(_score_files, store, model, form)
+    else:
+        reply = await run_in_threadpool(_score_json, store, model, await request.body())
+    return csv_response(Prediction, [dict(row) for row in reply.predictions]) if wants_csv(request) else reply
+
+
+def _score_files(store: Store, model: Model, form: PredictForm) -> PredictReply:
+    options = form.options.model_copy(update={"ploidy": form.ploidy or model.summary["ploidy"]})
+    with TemporaryDirectory() as folder:
+        uploads = [Upload(name, Path(folder, str(number))) for number, name in enumerate(form.names)]
+        for file, upload in zip(form.file, uploads, strict=True):
+            with upload.path.open("wb") as copy:
+                shutil.copyfileobj(file.file, copy)
+        genotypes, understood = read_genotypes(uploads, options)
+    return score(store, model, genotypes, bool(form.coding) or understood["format"] != "table", form.trust_coding)
+
+
+def _score_json(store: Store, model: Model, content: bytes) -> PredictReply:
+    with _as_request_error():
+        body = PredictRequest.model_validate_json(content)
+    genotypes, bad_calls = _decode(body, predictor_of(store, model).panel)
+    reply = score(store, model, genotypes, bool(body.coding), body.trust_coding)
+    if bad_calls:
+        reply.warnings.append(f"{bad_calls} calls have an allele that their marker lacks, and count as missing.")
+    return reply
+
+
+def _decode(body: PredictRequest, panel: Panel) -> tuple[Genotypes, int]:
+    """Letters are read against the model's alleles. Dosages name none, so they stay unverified."""
+    alleles = dict(zip(panel.markers.names, zip(panel.markers.counted, panel.markers.other, strict=True), strict=True))
+    counted, other = [""] * len(body.markers), [""] * len(body.markers)
+    rows = [sample.calls for sample in body.samples]
+    for row in (row for row in rows if str in set(map(type, row))):
+        for column, (marker, call) in enumerate(zip(body.markers, row, strict=False)):
+            if marker not in alleles:
+                row[column] = None
+            elif isinstance(call, str) and not call[:1].isdigit():
+                counted[column], other[column] = alleles[marker]
+    markers = replace(Markers.named(body.markers), counted=counted, other=other)
+    return decode_calls([sample.id for sample in body.samples], markers, rows, panel.ploidy, body.coding)
+
+
+@contextmanager
+def _as_request_error() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None

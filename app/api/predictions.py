@@ -1,0 +1,43 @@
+"""Stored predictions: a dataset scored by a job."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+
+from app.api.context import TheStore
+from app.api.listing import ALSO_CSV, Lister, Page, csv_response, wants_csv
+from app.api.starting import STARTS_A_JOB, Starter
+from app.schemas.jobs import JobView
+from app.schemas.predictions import PredictionDetail, PredictionRequest, PredictionView
+from app.store.tables import Model, Prediction
+from models import predictor
+
+router = APIRouter(prefix="/predictions", tags=["predictions"])
+
+
+@router.post("", **STARTS_A_JOB)
+async def start_prediction(request: PredictionRequest, store: TheStore, starter: Starter) -> JobView:
+    """Score a stored dataset. The job's result names the `prediction_id`."""
+    await run_in_threadpool(store.get, Model, request.model)
+    await run_in_threadpool(store.dataset, request.genotypes, "genotypes")
+    return await starter.start("prediction", request, uses=[request.model, request.genotypes])
+
+
+@router.get("", response_model=Page[PredictionView], responses=ALSO_CSV)
+def list_predictions(lister: Lister) -> Any:
+    return lister.newest_first(Prediction, PredictionView)
+
+
+@router.get("/{id}", response_model=PredictionDetail, responses=ALSO_CSV)
+def get_prediction(id: str, request: Request, store: TheStore) -> Any:
+    prediction = store.get(Prediction, id)
+    rows = store.load(prediction).as_dicts()
+    if wants_csv(request):
+        return csv_response(predictor.Prediction, rows)
+    return {**PredictionView.of(prediction).model_dump(), "predictions": rows}
+
+
+@router.delete("/{id}", status_code=204)
+def delete_prediction(id: str, store: TheStore) -> None:
+    store.delete(Prediction, id)

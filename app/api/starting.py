@@ -1,0 +1,59 @@
+"""What every route that starts work shares: 202, `?wait=` and `Idempotency-Key`."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Query, Response
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+
+from app.api.context import TheService
+from app.broker import wake
+from app.schemas.jobs import JobView
+from app.store import Store, jobs
+from app.store.tables import ACTIVE, Job, new_id
+
+Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the job to end")]
+
+STARTS_A_JOB: dict[str, Any] = {
+    "status_code": 202,
+    "response_description": "The job, which has not ended yet",
+    "responses": {200: {"model": JobView, "description": "The job, which has ended: see its `status`"}},
+}
+
+
+async def awaited(store: Store, job: Job, seconds: float) -> Job:
+    """The job as it stands when it ends or the time is up. Looking adds at most 2% to the wait, or 5 ms."""
+    start = time.monotonic()
+    while job.status in ACTIVE and (elapsed := time.monotonic() - start) < seconds:
+        await asyncio.sleep(min(max(elapsed / 50, 0.005), 0.25, seconds - elapsed))
+        job = await run_in_threadpool(store.get, Job, job.id)
+    return job
+
+
+@dataclass
+class _Starter:
+    service: TheService
+    response: Response
+    wait: Wait = 0
+    idempotency_key: Annotated[str | None, Header(max_length=255, description="Makes a retry safe")] = None
+
+    async def start(self, kind: str, request: BaseModel, uses: list[str], job_id: str | None = None) -> JobView:
+        job = Job(
+            id=job_id or new_id("job"),
+            kind=kind,
+            request=request.model_dump(mode="json"),
+            uses=uses,
+            idempotency_key=self.idempotency_key or None,
+        )
+        job = await run_in_threadpool(jobs.submit, self.service.store, job)
+        await run_in_threadpool(wake, self.service.celery, jobs.LANES[kind])
+        job = await awaited(self.service.store, job, self.wait)
+        self.response.status_code = 202 if job.status in ACTIVE else 200
+        self.response.headers["Location"] = f"/v1/jobs/{job.id}"
+        return JobView.of(job)
+
+
+Starter = Annotated[_Starter, Depends()]

@@ -1,0 +1,50 @@
+"""Trainings: jobs that validate methods and store a model for each."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
+
+from app.api.context import TheStore
+from app.api.jobs import get_job
+from app.api.listing import ALSO_CSV, Lister, Page, Tabulator
+from app.api.starting import STARTS_A_JOB, Starter
+from app.formats.names import find_column
+from app.problems import Refusal
+from app.schemas.jobs import JobView
+from app.schemas.trainings import LeaderboardRow, TrainingRequest
+from app.store import Store
+from app.store.tables import Job
+
+router = APIRouter(prefix="/trainings", tags=["trainings"])
+
+
+@router.post("", **STARTS_A_JOB)
+async def start_training(request: TrainingRequest, store: TheStore, starter: Starter) -> JobView:
+    """Validate each method on the same splits, then fit it on all plants. The job's result holds the leaderboard."""
+    await run_in_threadpool(_check_names, store, request)
+    return await starter.start("training", request, uses=[request.genotypes, request.phenotypes])
+
+
+def _check_names(store: Store, request: TrainingRequest) -> None:
+    """A slip of the keyboard should not have to wait in the queue."""
+    store.dataset(request.genotypes, "genotypes")
+    phenotypes = store.dataset(request.phenotypes, "phenotypes")
+    for column in request.columns:
+        find_column(column, phenotypes.summary["columns"], phenotypes.name)
+
+
+@router.get("", response_model=Page[JobView], responses=ALSO_CSV)
+def list_trainings(lister: Lister) -> Any:
+    return lister.newest_first(Job, JobView, kind="training")
+
+
+router.get("/{id}", name="get_training", description="The same as GET /v1/jobs/{id}.")(get_job)
+
+
+@router.get("/{id}/leaderboard", response_model=Page[LeaderboardRow], responses=ALSO_CSV)
+def get_leaderboard(id: str, store: TheStore, tabulator: Tabulator) -> Any:
+    job = store.get(Job, id)
+    if not job.result or "leaderboard" not in job.result:
+        raise Refusal(409, f"Only a training that succeeded has a leaderboard. This is a {job.status} {job.kind}.")
+    return tabulator.page(LeaderboardRow, job.result["leaderboard"])

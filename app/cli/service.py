@@ -1,0 +1,89 @@
+"""Commands that run the service."""
+
+import os
+import signal
+import socket
+import sys
+from contextlib import nullcontext, suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+DataDir = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="ROYA_DATA_DIR", help="The folder of the embedded database and files.", show_default="roya-data"
+    ),
+]
+
+
+class LaneChoice(StrEnum):
+    BOTH = "both"
+    LONG = "long"
+    QUICK = "quick"
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    data_dir: DataDir = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log only warnings and errors.")] = False,
+    attached: Annotated[bool, typer.Option("--attached", hidden=True, help="Stop when the input closes.")] = False,
+) -> None:
+    """Run the API and, unless ROYA_BROKER_URL is set, its workers."""
+    from app.supervisor import supervised_workers, when_parent_exits
+
+    settings = _settings(data_dir)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        sys.exit(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port.")
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if attached:
+        when_parent_exits(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    with suppress(KeyboardInterrupt), nullcontext() if settings.broker_url else supervised_workers(settings):
+        from app import server
+        from app.service import Service
+        from app.store import database, keys
+
+        service = Service(settings)
+        database.migrate(service.store.engine)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"Roya is at {url} and its API's pages are at {url}/docs", flush=True)
+        if not settings.api_key and (key := keys.make_first_key(service.store)):
+            print(f"Your API key is shown only this once. Keep it:\n\n    export ROYA_API_KEY={key}\n", flush=True)
+        server.serve(service, listener, "warning" if quiet else "info")
+
+
+def worker(
+    lane: Annotated[
+        LaneChoice, typer.Option(help="long: trainings. quick: imports and predictions.")
+    ] = LaneChoice.BOTH,
+    data_dir: DataDir = None,
+) -> None:
+    """Run Celery workers for the database and the broker of the ROYA_* settings."""
+    from app.supervisor import supervised_workers
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    lanes = [LaneChoice.LONG, LaneChoice.QUICK] if lane == LaneChoice.BOTH else [lane]
+    with suppress(KeyboardInterrupt), supervised_workers(_settings(data_dir), lanes):
+        signal.pause()
+
+
+def migrate(data_dir: DataDir = None) -> None:
+    """Bring the database's schema up to date. `serve` does so too."""
+    from app.store import database
+
+    database.migrate(database.connect(_settings(data_dir)))
+
+
+def _settings(data_dir: Path | None) -> "Settings":
+    from app.settings import Settings
+
+    return Settings(data_dir=data_dir) if data_dir else Settings()

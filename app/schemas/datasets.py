@@ -1,0 +1,38 @@
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from app.formats import ReadOptions
+from app.schemas import View
+
+DatasetKind = Literal["genotypes", "phenotypes"]
+
+
+class StoredFile(BaseModel):
+    name: str
+    sha256: str
+
+
+class ImportRequest(BaseModel):
+    kind: DatasetKind
+    name: str
+    files: list[StoredFile]
+    options: ReadOptions
+
+
+class ImportResult(BaseModel):
+    dataset_id: str
+
+
+class DatasetView(View):
+    kind: DatasetKind
+    name: str
+    files: list[StoredFile]
+    understood: dict[str, Any] = Field(description="How the files were read, with any warnings")
+    samples: int
+    ploidy: int | None = None
+    markers: int | None = None
+    missing_calls: int | None = None
+    heterozygous_calls: int | None = None
+    records: int | None = Field(None, description="Rows of phenotypes; a sample may have several")
+    columns: list[str] | None = None

@@ -1,0 +1,22 @@
+from typing import Literal
+
+from pydantic import Field
+
+from app.problems import Problem
+from app.schemas import Time, View
+from app.schemas.datasets import ImportResult
+from app.schemas.predictions import PredictionResult
+from app.schemas.trainings import TrainingResult
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobView(View):
+    kind: str
+    status: JobStatus
+    progress: float = Field(description="From 0 to 1")
+    activity: str | None = Field(None, description="What it is doing")
+    result: ImportResult | TrainingResult | PredictionResult | None = None
+    error: Problem | None = None
+    started_at: Time | None = None
+    finished_at: Time | None = None

@@ -1,0 +1,63 @@
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from app.schemas import View
+from app.schemas.datasets import StoredFile
+from models.markers.panel import QualityControl
+from models.trait import Trait
+from models.validation.assessment import Metrics
+from models.validation.splits import Validation
+
+
+class Source(BaseModel):
+    id: str
+    files: list[StoredFile]
+    understood: dict[str, Any]
+
+
+class Provenance(BaseModel):
+    job_id: str
+    genotypes: Source
+    phenotypes: Source
+    quality_control: QualityControl
+    validation: Validation | None
+    family_column: str | None
+    seed: int
+    versions: dict[str, str]
+
+
+class ModelView(View):
+    method: str
+    parameters: dict[str, Any]
+    trait: Trait
+    plants: int
+    markers: int
+    ploidy: int
+    heritability: dict[str, float | None] | None = Field(None, description="Where the method estimates it")
+    variances: dict[str, float] | None = None
+    estimates: dict[str, Any] = Field(description="Whatever else the method estimated or chose")
+    warnings: list[str]
+    fit_seconds: float
+    metrics: Metrics
+    provenance: Provenance
+
+
+class Effect(BaseModel):
+    marker: str
+    counted_allele: str | None = Field(description="Null where the genotypes named no alleles")
+    other_allele: str | None
+    chromosome: str | None
+    position: float | None
+    frequency: float = Field(description="Of the counted allele, in the training plants")
+    effect: float = Field(description="What one more copy of the counted allele adds to the breeding value")
+
+
+class HeldOut(BaseModel):
+    id: str
+    repeat: int
+    fold: str
+    family: str
+    observed: float
+    predicted: float
+    probability_resistant: float | None

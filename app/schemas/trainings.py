@@ -1,0 +1,88 @@
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from app.schemas import examples
+from models.markers.panel import QualityControl
+from models.methods import RECOMMENDED, GenomicMethod
+from models.parameters import Parameters
+from models.trait import Trait
+from models.validation.assessment import Metrics
+from models.validation.splits import Validation
+
+_DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b80a4471e05f"}
+
+
+class TrainingRequest(Parameters):
+    model_config = examples(
+        {**_DATASETS, "trait": {"column": "rust", "better": "lower", "resistant_at": 2}},
+        {
+            **_DATASETS,
+            "trait": {"column": ["may", "june", "august"], "combine": "max", "better": "lower", "type": "ordinal"},
+            "methods": [{"name": "gblup"}, {"name": "elm", "hidden": 25000}],
+            "validation": {"folds": 5, "repeats": 2},
+            "seed": 1,
+        },
+    )
+
+    genotypes: str = Field(description="A dataset's ID")
+    phenotypes: str = Field(description="A dataset's ID")
+    trait: Trait
+    methods: list[GenomicMethod] = Field(RECOMMENDED, min_length=1, max_length=50)
+    validation: Validation | None = Field(Validation(), description="Null fits once, and measures nothing")
+    family_column: str | None = Field(None, description="For figures within families. Unset: marker clusters")
+    quality_control: QualityControl = QualityControl()
+    seed: int = Field(1, ge=0, lt=2**63)
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column of the phenotypes that it names."""
+        validation = self.validation or Validation()
+        labels = (self.family_column, validation.fold_column, validation.group_column)
+        return [*self.trait.columns, *(column for column in labels if column is not None)]
+
+
+class Entry(BaseModel):
+    method: str
+    model_id: str
+    baseline: bool = Field(description="Added by the service for comparison, and never the training's `model_id`")
+    parameters: dict[str, Any]
+    fit_seconds: float = Field(description="The final fit's time")
+
+
+class LeaderboardRow(Metrics, Entry):
+    pass
+
+
+class Listed(BaseModel):
+    count: int
+    ids: list[str] = Field(description="The first thousand")
+
+    @classmethod
+    def of(cls, ids: list[str]) -> "Listed":
+        return cls(count=len(ids), ids=ids[:1000])
+
+
+class DataReport(BaseModel):
+    """What the training used, and what it left out."""
+
+    plants: int
+    records: int
+    markers: int
+    dropped_markers: dict[str, int]
+    without_scores: Listed = Field(description="Genotyped, with no score for the trait")
+    without_genotypes: Listed = Field(description="Scored, and not among the genotypes")
+    too_few_calls: Listed
+    near_matches: dict[str, str] = Field(description="Scored IDs that resemble a genotyped one. Never applied")
+    duplicates: list[list[str]] = Field(description="Sets of plants whose calls agree at 99% or more")
+    separated_duplicates: list[list[str]] = Field(description="Those that the given folds separate")
+    families: int
+    families_from: Literal["family_column", "marker_clusters"]
+
+
+class TrainingResult(BaseModel):
+    model_id: str = Field(description="The requested method with the best predictive ability")
+    leaderboard: list[LeaderboardRow] = Field(description="Requested methods, best first, then any baseline")
+    heritability: float = Field(description="The one behind every row's `accuracy`")
+    data: DataReport
+    warnings: list[str]

@@ -1,0 +1,27 @@
+"""The HTTP server, which is one process with its workers' supervisor."""
+
+import socket
+import time
+from threading import Thread
+
+import uvicorn
+
+from app.api import create_app
+from app.service import Service
+from app.store import jobs
+from app.warmup import warm_up_predictions, warm_up_readers
+
+
+def serve(service: Service, listener: socket.socket, log_level: str) -> None:
+    """Until SIGINT or SIGTERM."""
+    Thread(target=_warm_up, args=[service], daemon=True).start()
+    config = uvicorn.Config(create_app(service), log_level=log_level, timeout_graceful_shutdown=5)
+    uvicorn.Server(config).run([listener])
+
+
+def _warm_up(service: Service) -> None:
+    """After the workers, whose compiled kernels are then in the cache."""
+    while jobs.unserved_lanes(service.store):
+        time.sleep(0.2)
+    warm_up_readers()
+    warm_up_predictions()

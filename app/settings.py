@@ -1,0 +1,28 @@
+"""Settings, read from ROYA_* environment variables."""
+
+from pathlib import Path
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="ROYA_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    data_dir: Path = Path("roya-data")
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    blob_url: str | None = Field(None, repr=False)
+    api_key: str | None = Field(None, repr=False)
+    threads: int | None = Field(None, ge=1)
+    lease_seconds: float = Field(10, ge=1)
+    max_upload_bytes: int = Field(4 * 2**30, ge=1)
+    max_json_bytes: int = Field(256 * 2**20, ge=1)
+
+    def local(self, name: str) -> Path:
+        """A path in the data folder, which only its owner may enter."""
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.data_dir.resolve() / name
+
+    def as_environment(self) -> dict[str, str]:
+        return {f"ROYA_{name.upper()}": str(value) for name, value in self if value is not None}

@@ -1,0 +1,45 @@
+"""Connecting to SQLite or PostgreSQL, and bringing the schema up to date."""
+
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Engine, create_engine, event
+
+from app.settings import Settings
+
+
+def connect(settings: Settings) -> Engine:
+    url = settings.database_url or URL.create("sqlite", database=str(settings.local("roya.db")))
+    engine = create_engine(url, pool_pre_ping=True, max_overflow=-1, hide_parameters=True)
+    if engine.name == "sqlite":
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.executescript("PRAGMA busy_timeout=60000; PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
+
+
+def migrate(engine: Engine) -> None:
+    config = _alembic()
+    with engine.begin() as connection:
+        # One transaction, so that a crash leaves no half schema and two starts take turns.
+        lock = "BEGIN IMMEDIATE" if engine.name == "sqlite" else "SELECT pg_advisory_xact_lock(7692)"
+        connection.exec_driver_sql(lock)
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+
+
+def is_migrated(engine: Engine) -> bool:
+    with engine.connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+    return revision == ScriptDirectory.from_config(_alembic()).get_current_head()
+
+
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "migrations:.")
+    return config

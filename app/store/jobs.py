@@ -1,0 +1,78 @@
+"""Jobs as clients see them: submitted, cancelled, deleted. `worker.leases` has the workers' side."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from app.problems import Refusal
+from app.store import Store
+from app.store.tables import ACTIVE, Job, Lane, Status, Step, Worker, now
+
+LANES = {"import": Lane.QUICK, "prediction": Lane.QUICK, "training": Lane.LONG}
+WORKER_SILENCE = 5  # seconds after which a worker is taken to be gone
+
+
+@dataclass(frozen=True)
+class Work:
+    """A step to be run: the function `action` of the job's kind, called with `arguments`."""
+
+    action: str
+    activity: str
+    share: float
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    def as_step(self, job: Job, stage: int, status: Status) -> Step:
+        return Step(job_id=job.id, lane=LANES[job.kind], stage=stage, status=status, **asdict(self))
+
+
+def submit(store: Store, job: Job) -> Job:
+    """The job, now queued; or the earlier one with its idempotency key."""
+    try:
+        with store.transaction() as session:
+            session.add(job)
+            session.flush()
+            session.add(Work("start", "Starting", share=1).as_step(job, 0, Status.QUEUED))
+        return job
+    except IntegrityError:
+        store.blobs.remove(job.id)
+    with store.transaction() as session:
+        earlier = session.scalars(select(Job).filter_by(idempotency_key=job.idempotency_key)).one()
+    if (earlier.kind, earlier.request) != (job.kind, job.request):
+        raise Refusal(422, f"This Idempotency-Key started {earlier.id!r}, with another body. Use a new key.")
+    return earlier
+
+
+def end(session: Session, job_id: str, status: Status, **values: Any) -> bool:
+    """End a job, unless it has ended. Its steps go, so whatever still runs for it can write nothing."""
+    ending = update(Job).where(Job.id == job_id, Job.status.in_(ACTIVE)).returning(Job.id)
+    ended = session.scalar(ending.values(status=status, activity=None, finished_at=now(), **values))
+    session.execute(delete(Step).filter_by(job_id=job_id))
+    return ended is not None
+
+
+def cancel(store: Store, job_id: str) -> Job:
+    store.get(Job, job_id)
+    with store.transaction() as session:
+        end(session, job_id, Status.CANCELLED)
+    store.tidy(job_id)
+    job = store.get(Job, job_id)
+    if job.status != Status.CANCELLED:
+        raise Refusal(409, f"The job has already {job.status}, so it cannot be cancelled.")
+    return job
+
+
+def forget(store: Store, job_id: str) -> None:
+    if store.get(Job, job_id).status in ACTIVE:
+        raise Refusal(409, f"The job has not ended. POST /v1/jobs/{job_id}/cancel first.")
+    with store.transaction() as session:
+        session.execute(delete(Job).filter_by(id=job_id))
+
+
+def unserved_lanes(store: Store) -> list[Lane]:
+    with store.transaction() as session:
+        served = set(session.scalars(select(Worker.lane).where(Worker.seen_at > time.time() - WORKER_SILENCE)))
+    return [lane for lane in Lane if lane not in served]

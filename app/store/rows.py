@@ -1,0 +1,20 @@
+"""A table of results, kept by column."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+
+from models.record import Record
+
+
+class Rows(Record):
+    columns: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, rows: Iterable[BaseModel]) -> "Rows":
+        dumps = [row.model_dump() for row in rows]
+        return cls({name: [dump[name] for dump in dumps] for name in dumps[0]} if dumps else {})
+
+    def as_dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]

@@ -1,0 +1,148 @@
+"""The SQL schema. Every change to it needs a migration."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, DateTime, ForeignKey, Index, LargeBinary, MetaData, String
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+class Status(StrEnum):
+    WAITING = "waiting"  # a step whose earlier stage has not ended
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Lane(StrEnum):
+    QUICK = "quick"  # imports and predictions, which never wait behind a fit
+    LONG = "long"
+
+
+def new_id(prefix: str) -> str:
+    """IDs of one kind sort by age, so an ID is also a list's cursor."""
+    return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(3)}"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        dict[str, Any]: JSON(none_as_null=True),
+        list[str]: JSON,
+        datetime: DateTime(timezone=True),
+        bytes: LargeBinary,
+        Status: String,
+        Lane: String,
+    }
+
+
+class Resource(Base):
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True, sort_order=-2)
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+class ApiKey(Resource):
+    __tablename__ = "api_keys"
+
+    sha256: Mapped[str] = mapped_column(unique=True)
+
+
+class Job(Resource):
+    __tablename__ = "jobs"
+
+    kind: Mapped[str]
+    status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    activity: Mapped[str | None]
+    request: Mapped[dict[str, Any]]
+    uses: Mapped[list[str]]  # IDs of what must not be deleted while it runs
+    result: Mapped[dict[str, Any] | None]
+    error: Mapped[dict[str, Any] | None]
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class Step(Base):
+    """A part of a job that one thread runs. Steps of one stage run side by side. They go when the job ends."""
+
+    __tablename__ = "steps"
+    __table_args__ = (Index(None, "status", "lane"), Index(None, "job_id", "status"), {"sqlite_autoincrement": True})
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    lane: Mapped[Lane]
+    stage: Mapped[int]
+    action: Mapped[str]
+    arguments: Mapped[dict[str, Any]]
+    activity: Mapped[str]
+    share: Mapped[float]  # of the job's progress
+    status: Mapped[Status]
+    progress: Mapped[float] = mapped_column(default=0.0)
+    attempt: Mapped[int] = mapped_column(default=0)  # only the latest attempt may write
+    crashes: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[float] = mapped_column(default=0.0)
+    output: Mapped[bytes | None] = mapped_column(deferred=True)
+
+
+class Worker(Base):
+    """A warm worker's last sign of life."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    lane: Mapped[Lane]
+    seen_at: Mapped[float]
+
+
+class Product(Resource):
+    """What a job made. It never changes, and its large arrays lie in that job's blob folder."""
+
+    __abstract__ = True
+
+    job_id: Mapped[str] = mapped_column(index=True)
+    summary: Mapped[dict[str, Any]]
+    archive: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Dataset(Product):
+    __tablename__ = "datasets"
+
+    kind: Mapped[str]
+    name: Mapped[str]
+
+
+class Model(Product):
+    __tablename__ = "models"
+
+    genotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
+    phenotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
+    held_out: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Prediction(Product):
+    __tablename__ = "predictions"
+
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    genotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)

@@ -1,0 +1,42 @@
+"""Tiny runs that compile the kernels, or load them from Numba's cache, so that no request pays for it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from app.formats import ReadOptions, Upload, read_genotypes
+from models.markers.genotypes import Genotypes, Markers
+from models.markers.panel import QualityControl
+from models.markers.relatives import duplicate_labels, marker_clusters
+from models.methods import BASELINE, RECOMMENDED
+from models.methods.contract import Training
+from models.predictor import Predictor
+from models.simulation import simulate_f2
+
+
+def warm_up_readers() -> None:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "table")).write_text("id,m1,m2\na,0,1\nb,2,\n")
+        read_genotypes([Upload("table.csv", path)], ReadOptions())
+
+
+def warm_up_predictions() -> None:
+    genotypes, y = _example()
+    panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
+    fit = BASELINE.fit(Training(plants, y, seed=0))
+    Predictor(panel, fit, fit, 1, None).score(genotypes)
+
+
+def warm_up_training() -> None:
+    genotypes, y = _example()
+    _, plants, _ = QualityControl().freeze(genotypes, np.flatnonzero(QualityControl().typed(genotypes)))
+    duplicate_labels(plants.population)
+    marker_clusters(plants.population)
+    for method in RECOMMENDED:
+        method.fit(Training(plants, y, seed=0)).predict(plants)
+
+
+def _example() -> tuple[Genotypes, np.ndarray]:
+    f2 = simulate_f2(plants=30, markers=40)
+    return Genotypes([str(row) for row in range(30)], Markers.named(f2.markers), f2.calls, 2), f2.scores.mean(axis=1)

@@ -1,0 +1,63 @@
+"""One lane's Celery worker, as `app.supervisor` starts it. It stops when its standard input closes."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from threading import Thread
+
+from threadpoolctl import threadpool_limits
+
+from app.broker import WAKE_TASK
+from app.service import Service
+from app.settings import Settings
+from app.store.database import is_migrated
+from app.store.tables import Lane
+from app.supervisor import when_parent_exits
+from app.warmup import warm_up_predictions, warm_up_readers, warm_up_training
+from models.threads import cores, limit_cores
+from worker.runner import Runner
+
+QUICK_THREADS = 4
+
+
+def main(lane: Lane) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    service = Service(Settings())
+    limit_cores(service.settings.threads)
+    threadpool_limits(1)  # steps run side by side instead, and no result depends on the machine's size
+    runner = Runner(service, lane, cores() if lane == Lane.LONG else QUICK_THREADS)
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: Thread(target=_stop, args=[runner]).start())
+    when_parent_exits(lambda: _stop(runner))
+
+    for warm_up in [warm_up_training] if lane == Lane.LONG else [warm_up_readers, warm_up_predictions]:
+        warm_up()
+    while not is_migrated(service.store.engine):
+        logging.warning("Waiting for the database's schema. `roya migrate` or `roya serve` brings it up to date.")
+        time.sleep(2)
+
+    @service.celery.task(name=WAKE_TASK)
+    def drain() -> None:
+        runner.drain()
+
+    service.celery.WorkController(
+        hostname=f"{lane}@{runner.id}",
+        queues=[lane.value],
+        pool_cls="threads",
+        concurrency=runner.threads,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        ready_callback=lambda _: runner.start_keeping_alive(),
+    ).start()
+
+
+def _stop(runner: Runner) -> None:
+    runner.stop()
+    os._exit(0)  # a thread in the middle of a fit cannot be joined
+
+
+if __name__ == "__main__":
+    main(Lane(sys.argv[1]))

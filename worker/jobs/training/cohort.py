@@ -1,0 +1,148 @@
+"""The plants that a training learns from: scores joined to genotypes by ID, and split.
+
+Plants are sorted by ID, so the order of rows in either file changes nothing. Every worker builds the same cohort.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.formats import Phenotypes
+from app.formats.names import plain
+from app.schemas.trainings import DataReport, Listed, TrainingRequest
+from models.errors import DataError, examples
+from models.markers.genotypes import Genotypes
+from models.markers.panel import Panel
+from models.markers.plants import Plants
+from models.markers.relatives import duplicate_labels, marker_clusters
+from models.trait import Trait
+from models.validation.splits import Split, calibration_splits, given_splits, joint_groups
+
+MIN_PLANTS, MAX_PLANTS = 10, 20_000
+
+
+@dataclass(frozen=True)
+class Cohort:
+    ids: list[str]
+    y: np.ndarray
+    trait: Trait
+    panel: Panel
+    plants: Plants
+    families: np.ndarray  # each plant's family name
+    splits: list[Split]
+    report: DataReport
+    warnings: list[str]
+
+
+def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenotypes) -> Cohort:
+    table = np.column_stack([phenotypes.numbers(column) for column in request.trait.columns])
+    has_score = ~np.isnan(table).all(axis=1)
+    scored = {id for id, has in zip(phenotypes.ids, has_score, strict=True) if has}
+    row_of = {id: row for row, id in enumerate(genotypes.samples)}
+    typed = request.quality_control.typed(genotypes)
+    ids = sorted(id for id in scored & row_of.keys() if typed[row_of[id]])
+    unmatched, unscored = sorted(scored - row_of.keys()), sorted(row_of.keys() - scored)
+    near_matches = _near_matches(unmatched, unscored)
+    if not MIN_PLANTS <= len(ids) <= MAX_PLANTS:
+        raise DataError(
+            f"{len(ids)} plants have both calls and a score for {examples(request.trait.columns)}; a training takes "
+            f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, and genotypes need a sample a row. Only scored ({phenotypes.file}, column "
+            f"{phenotypes.id_column!r}): {examples(unmatched) or 'none'}. Only genotyped: "
+            f"{examples(unscored) or 'none'}.{_suggestion(near_matches)}"
+        )
+
+    plant_of = {id: plant for plant, id in enumerate(ids)}
+    plant_of_record = np.where(has_score, [plant_of.get(id, -1) for id in phenotypes.ids], -1)
+    records, columns = np.nonzero(~np.isnan(table) & (plant_of_record >= 0)[:, None])
+    scores = table[records, columns]
+    y = request.trait.combined(ids, plant_of_record[records], scores)
+    trait = request.trait.checked(scores, y)
+
+    def labels(column: str | None) -> np.ndarray | None:
+        return None if column is None else _plant_labels(phenotypes, column, plant_of_record)
+
+    validation = request.validation
+    folds, groups = (labels(validation.fold_column), labels(validation.group_column)) if validation else (None, None)
+    families = labels(request.family_column)
+
+    panel, plants, dropped = request.quality_control.freeze(genotypes, np.array([row_of[id] for id in ids]))
+    twins = duplicate_labels(plants.population)
+    together = joint_groups(twins) if groups is None else joint_groups(twins, groups)
+    splits = given_splits(folds) if folds is not None else validation.draw(together, request.seed) if validation else []
+    if trait.resistant_at is not None:
+        splits += calibration_splits(splits, together, request.seed)
+    if families is None:
+        families = np.array([f"cluster {label + 1}" for label in marker_clusters(plants.population)])
+
+    duplicates = _sets_of(twins)
+    separated = [rows for rows in duplicates if folds is not None and len(set(folds[rows])) > 1]
+    report = DataReport(
+        plants=len(ids),
+        records=len(scores),
+        markers=len(panel.markers),
+        dropped_markers=dropped,
+        without_scores=Listed.of(unscored),
+        without_genotypes=Listed.of(unmatched),
+        too_few_calls=Listed.of(sorted((scored & row_of.keys()) - plant_of.keys())),
+        near_matches=near_matches,
+        duplicates=[[ids[row] for row in rows] for rows in duplicates],
+        separated_duplicates=[[ids[row] for row in rows] for rows in separated],
+        families=len(set(families)),
+        families_from="marker_clusters" if request.family_column is None else "family_column",
+    )
+    return Cohort(ids, y, trait, panel, plants, families, splits, report, _warnings(report))
+
+
+def _plant_labels(phenotypes: Phenotypes, column: str, plant_of_record: np.ndarray) -> np.ndarray:
+    label_of: dict[int, str] = {}
+    labels = phenotypes.labels(column)
+    for record in np.flatnonzero(plant_of_record >= 0).tolist():
+        id, label, place = phenotypes.ids[record], labels[record], phenotypes.place
+        if label is None:
+            raise DataError(f"{place(record, column)}: {id!r} has a score and no value here. Fill it in.")
+        if (first := label_of.setdefault(plant_of_record[record], label)) != label:
+            raise DataError(
+                f"{place(record, column)}: {id!r} has {label!r} here and {first!r} in an earlier row. A plant's "
+                "records become one value, so they need one label."
+            )
+    return np.array([label_of[plant] for plant in range(len(label_of))])
+
+
+def _sets_of(labels: np.ndarray) -> list[list[int]]:
+    rows_of = defaultdict(list)
+    for row, label in enumerate(labels.tolist()):
+        rows_of[label].append(row)
+    return [rows for rows in rows_of.values() if len(rows) > 1]
+
+
+def _near_matches(scored: list[str], genotyped: list[str]) -> dict[str, str]:
+    """IDs that differ only in case, punctuation or leading zeros."""
+
+    def essence(id: str) -> str:
+        return re.sub(r"(?<!\d)0+(?=\d)", "", plain(id))
+
+    lookalikes = {essence(id): id for id in genotyped}
+    return {id: lookalikes[essence(id)] for id in scored[:1000] if essence(id) in lookalikes}
+
+
+def _suggestion(near_matches: dict[str, str]) -> str:
+    return "".join(f" Is {scored!r} the same as {genotyped!r}?" for scored, genotyped in list(near_matches.items())[:3])
+
+
+def _warnings(report: DataReport) -> list[str]:
+    warnings = []
+    if (left := report.without_genotypes).count:
+        warnings.append(
+            f"{left.count} scored plants are not among the genotypes, and were left out: {examples(left.ids)}."
+            + _suggestion(report.near_matches)
+        )
+    if (left := report.too_few_calls).count:
+        warnings.append(f"{left.count} plants have too few calls, and were left out: {examples(left.ids)}.")
+    if report.separated_duplicates:
+        warnings.append(
+            f"The given folds separate {len(report.separated_duplicates)} sets of duplicate genotypes, such as "
+            f"{examples(report.separated_duplicates[0])}, which flatters predictive ability."
+        )
+    return warnings
