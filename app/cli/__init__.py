@@ -1,8 +1,8 @@
-"""The `roya` command. Commands import what they need when they run, so that `--help` is instant."""
+"""The `roya` command. The service and the numerics are imported only by commands that run them, to start quickly."""
 
 import typer
 
-from app.cli import service
+from app.cli import demo, predict, service, train
 
 main = typer.Typer(
     help="Genomic prediction of disease resistance.",
@@ -10,5 +10,5 @@ main = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (service.serve, service.worker, service.migrate):
+for command in (demo.demo, train.train, predict.predict, service.serve, service.worker, service.migrate):
     main.command()(command)

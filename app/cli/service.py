@@ -5,27 +5,15 @@ import signal
 import socket
 import sys
 from contextlib import nullcontext, suppress
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from app.cli.options import DataDir
+
 if TYPE_CHECKING:
     from app.settings import Settings
-
-DataDir = Annotated[
-    Path | None,
-    typer.Option(
-        envvar="ROYA_DATA_DIR", help="The folder of the embedded database and files.", show_default="roya-data"
-    ),
-]
-
-
-class LaneChoice(StrEnum):
-    BOTH = "both"
-    LONG = "long"
-    QUICK = "quick"
 
 
 def serve(
@@ -63,15 +51,15 @@ def serve(
 
 def worker(
     lane: Annotated[
-        LaneChoice, typer.Option(help="long: trainings. quick: imports and predictions.")
-    ] = LaneChoice.BOTH,
+        Literal["both", "long", "quick"], typer.Option(help="long: trainings. quick: imports and predictions.")
+    ] = "both",
     data_dir: DataDir = None,
 ) -> None:
     """Run Celery workers for the database and the broker of the ROYA_* settings."""
     from app.supervisor import supervised_workers
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    lanes = [LaneChoice.LONG, LaneChoice.QUICK] if lane == LaneChoice.BOTH else [lane]
+    lanes = ["long", "quick"] if lane == "both" else [lane]
     with suppress(KeyboardInterrupt), supervised_workers(_settings(data_dir), lanes):
         signal.pause()
 

@@ -40,3 +40,9 @@ class Method(Parameters):
 
     @abstractmethod
     def fit(self, training: Training) -> Fit: ...
+
+    def held_out(self, training: Training, plants: Plants) -> np.ndarray:
+        """A fold's predictions. Where a trait is rare, a fold's training plants may all have one score."""
+        if np.ptp(training.y) == 0:
+            return np.full(len(plants), training.y[0])
+        return self.fit(training).predict(plants)

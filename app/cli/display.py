@@ -1,0 +1,103 @@
+"""Progress bars and tables. Results go to standard output, all else to standard error."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from app.cli.client import Json, Watcher
+from app.spreadsheet import to_csv
+
+# Without markup, so that a sample named "[bold]" stays text.
+results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+errors = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+FIGURES = {
+    "predictive_ability": "Predictive ability",
+    "within_family_ability": "  within families",
+    "family_mean_ability": "  of family means alone",
+    "accuracy": "Accuracy, r/√h²",
+    "slope": "Slope",
+    "top_recovery": "Top 10% recovered",
+    "top_recovery_by_chance": "  by chance",
+    "error_rate": "Error rate",
+    "majority_error_rate": "  of the majority class",
+    "auc": "AUC",
+}
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Watcher]:
+    text = TextColumn("{task.description:<34.34}", markup=False)
+    with Progress(text, BarColumn(28), TaskProgressColumn(), TimeElapsedColumn(), console=errors) as bar:
+        task = bar.add_task(title, total=1)
+
+        def watch(job: Json) -> None:
+            activity = job["activity"] if job["activity"] != "Starting" else None
+            bar.update(task, completed=job["progress"], description=activity or title)
+
+        yield watch
+        bar.update(task, completed=1, description=title)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        errors.print(f"Warning: {warning}", style="yellow")
+
+
+def show_training(result: Json) -> None:
+    data, rows = result["data"], result["leaderboard"]
+    results.print(
+        f"\n{data['plants']:,} plants and {data['markers']:,} markers passed quality control. "
+        f"Heritability: {result['heritability']:.2f}. Held-out figures ± their standard errors:"
+    )
+    for first in range(0, len(rows), 3):
+        results.print(_leaderboard(rows[first : first + 3]), soft_wrap=False)
+    warn([*result["warnings"], *(f"{row['method']}: {warning}" for row in rows for warning in row["warnings"])])
+    validated = rows[0]["predictive_ability"] is not None
+    results.print(f"{'Best model' if validated else 'Model'}: {result['model_id']} ({rows[0]['method']})")
+
+
+def _leaderboard(rows: list[Json]) -> Table:
+    table = Table("", box=box.SIMPLE_HEAD)
+    for row in rows:
+        width = f" {row['parameters']['hidden']}" if "hidden" in row["parameters"] else ""
+        table.add_column(row["method"] + (" (baseline)" if row["baseline"] else width), justify="right")
+    for name, label in FIGURES.items():
+        if any(row[name] is not None for row in rows):
+            table.add_row(label, *(_with_error(row[name], row[f"{name}_se"]) for row in rows))
+    table.add_row("Seconds to fit", *(f"{row['fit_seconds']:.3f}" for row in rows))
+    return table
+
+
+def _with_error(figure: float | None, error: float | None) -> str:
+    return "-" if figure is None else f"{figure:.3f}" + ("" if error is None else f" ± {error:.3f}")
+
+
+def show_ranking(model: Json, ranked: list[Json], top: int) -> None:
+    trait = model["trait"]
+    name = (
+        trait["column"] if isinstance(trait["column"], str) else f"{trait['combine']} of {', '.join(trait['column'])}"
+    )
+    results.print(f"\nThe best {min(top, len(ranked))} of {len(ranked):,} for {name} ({trait['better']} is better):")
+    columns = {"Value": "{value:.4g}", "Breeding value": "{breeding_value:+.3g}", "Reliability": "{reliability:.2f}"}
+    if trait["resistant_at"] is not None:
+        columns["P(resistant)"] = "{probability_resistant:.2f}"
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column("Rank", justify="right")
+    table.add_column("ID", overflow="fold")
+    for heading in columns:
+        table.add_column(heading, justify="right")
+    for row in ranked[:top]:
+        cells = (cell.format(**row) if row["rank"] else "-" for cell in columns.values())
+        table.add_row(str(row["rank"] or "-"), row["id"], *cells)
+    results.print(table, soft_wrap=False)
+
+
+def save_table(path: Path, rows: list[Json]) -> None:
+    path.write_text(to_csv(rows[0], rows), encoding="utf-8", newline="")
+    errors.print(f"Saved {len(rows):,} rows in {path}")

@@ -1,0 +1,41 @@
+"""`roya predict`."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli import flows, options
+from app.cli.connection import connected
+from app.cli.display import results, save_table, show_ranking
+
+
+def predict(
+    genotypes: options.GenotypeFile,
+    model: Annotated[str, typer.Option(help="A model's ID, or 'latest' for the best of the last training.")],
+    top: Annotated[int, typer.Option(min=1, help="How many rows to print.")] = 20,
+    id_column: Annotated[str | None, options.option("The column of IDs.", "Files")] = None,
+    coding: options.Coding = None,
+    missing: options.Missing = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    trust_coding: Annotated[bool, options.option("Score dosages even if they look reversed.", "Files")] = False,
+    output: options.Output = None,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Score seedlings with a trained model, and print the best."""
+    reading = {"id_column": id_column, "coding": coding, "missing": missing, "encoding": encoding, "decimal": decimal}
+    with connected(url, key, data_dir) as client:
+        details = flows.find_model(client, model)
+        reply = flows.predict(client, details, genotypes, trust_coding=trust_coding, **reading)
+        ranked = flows.ranked(details, reply["predictions"])
+        if as_json:
+            results.print_json(data=reply)
+        else:
+            show_ranking(details, ranked, top)
+            matched = f"{reply['markers']['matched']:,} of its {details['markers']:,} markers matched"
+            results.print(f"Model: {details['id']} ({details['method']}); {matched}.")
+        if output:
+            save_table(output, ranked)

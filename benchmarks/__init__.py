@@ -1,0 +1,1 @@
+"""Roya beside its peers, in one run. See docs/benchmarks.md."""

@@ -1,0 +1,29 @@
+"""`python -m benchmarks [NAME ...]` prints each benchmark as a Markdown table."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from app.cli.embedded import embedded_service
+from benchmarks import accuracy, elm, gblup
+from benchmarks.harness import Bench, Missing, print_table
+
+BENCHMARKS = {
+    "accuracy": accuracy.given_folds,
+    "janusx": gblup.against_janusx,
+    "rrblup": gblup.against_rrblup,
+    "elm": elm.against_ginv,
+}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from: {', '.join(BENCHMARKS)}.")
+for name in [name for name in os.environ if name.startswith(("ROYA_", "OPENBLAS_"))]:
+    del os.environ[name]  # both sides run with their defaults, and on the best BLAS kernel for the processor
+with TemporaryDirectory() as folder, embedded_service(Path(folder, "service")) as client:
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n## {name}\n")
+        try:
+            print_table(BENCHMARKS[name](Bench(client, Path(folder))))
+        except Missing as reason:
+            print(f"Skipped: {reason}")

@@ -1,0 +1,25 @@
+"""Predictive ability on real disease and yield traits, beside the peers' recorded figures on the same folds."""
+
+import csv
+import statistics
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Row, real_data
+
+METHODS = ["gblup", "elm"]
+PEERS = {"rrblup": "rrBLUP"}
+
+
+def given_folds(bench: Bench) -> Iterator[Row]:
+    figures = []
+    for case in csv.DictReader((real_data() / "accuracy.csv").read_text().splitlines()):
+        folder = real_data() / case["dataset"]
+        datasets = bench.upload(folder / "genotypes.csv.gz", folder / "phenotypes.csv", ploidy=case["ploidy"])
+        methods = ({"name": name} for name in METHODS)
+        result = bench.train(datasets, *methods, column=case["trait"], validation={"fold_column": "fold"})
+        ours = {row["method"]: row["predictive_ability"] for row in result["leaderboard"]}
+        figures.append(
+            {label: float(case[peer]) for peer, label in PEERS.items()} | {name: ours[name] for name in METHODS}
+        )
+        yield {"Trait": f"{case['dataset']}: {case['trait']}"} | {name: f"{r:.3f}" for name, r in figures[-1].items()}
+    yield {"Trait": "Mean"} | {name: f"{statistics.mean(row[name] for row in figures):.3f}" for name in figures[0]}

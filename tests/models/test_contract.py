@@ -1,0 +1,59 @@
+"""What must hold for every method in the registry."""
+
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from app.store import archive
+from app.store.blobs import Blobs
+from models.markers.plants import Population
+from models.methods import GenomicMethod
+from models.methods.contract import Training
+
+METHODS = get_args(get_args(GenomicMethod)[0])
+pytestmark = pytest.mark.parametrize("method", [method() for method in METHODS], ids=lambda method: method.name)
+
+
+@pytest.fixture(scope="module", params=[60, 600], ids=["few markers", "many markers"])
+def f2(request, example):
+    return example(plants=260, markers=request.param, heritability=0.7)
+
+
+def fit_on(method, f2, y=None, **options):
+    return method.fit(Training(f2.plants.take(slice(200)), (f2.y if y is None else y)[:200], seed=7, **options))
+
+
+def candidates(f2, rows=slice(200, None)):
+    return f2.panel.plants(f2.plants.population.calls[rows])
+
+
+def test_it_finds_the_simulated_truth_on_the_traits_scale(method, f2):
+    predicted = fit_on(method, f2).predict(candidates(f2))
+    assert np.corrcoef(predicted, f2.truth[200:])[0, 1] > 0.6
+    assert abs(predicted.mean() - f2.y[200:].mean()) < 0.3
+
+
+def test_the_same_seed_gives_the_same_bits_after_storing(method, f2, tmp_path):
+    blobs = Blobs(str(tmp_path))
+    loaded = archive.unpack(archive.pack(fit_on(method, f2), blobs, "job"), blobs, "job")
+    np.testing.assert_array_equal(loaded.predict(candidates(f2)), fit_on(method, f2).predict(candidates(f2)))
+
+
+def test_a_plant_gets_one_value_whoever_comes_with_it(method, f2):
+    fit = fit_on(method, f2)
+    together = fit.predict(candidates(f2))
+    np.testing.assert_allclose(fit.predict(candidates(f2, slice(203, 204))), together[3], rtol=1e-12)
+    np.testing.assert_allclose(fit.predict(f2.plants.take(slice(200, None))), together, atol=1e-3)  # as in a fold
+
+
+def test_the_traits_unit_does_not_matter(method, f2):
+    plain, rescaled = (fit_on(method, f2, y).predict(candidates(f2)) for y in (f2.y, f2.y * 1e4 + 1e7))
+    np.testing.assert_allclose((rescaled - 1e7) / 1e4, plain, atol=0.15 * plain.std())
+
+
+def test_a_fold_of_equal_scores_or_equal_plants_predicts_the_mean(method, f2):
+    assert set(method.held_out(Training(f2.plants, np.full(260, 3.0), seed=0), candidates(f2))) == {3}
+    clones = Population(np.repeat(f2.plants.population.calls[:1], 30, axis=0), f2.panel.means, 2).plants()
+    predicted = method.fit(Training(clones, f2.y[:30], seed=0)).predict(clones)
+    np.testing.assert_allclose(predicted, f2.y[:30].mean(), atol=0.1)
