@@ -1,8 +1,12 @@
 """Parallel work whose result does not depend on the number of cores."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 _limit: int | None = None
 
@@ -20,7 +24,11 @@ def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def in_parallel(work: Callable[[slice], object], parts: Iterable[slice]) -> None:
-    """Run `work`, which must release the GIL to gain, on each part."""
+def each_in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """Results in the parts' order. `work` gains only if it releases the GIL."""
     with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(work, parts))
+        yield from pool.map(work, parts)
+
+
+def in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
+    return list(each_in_parallel(work, parts))

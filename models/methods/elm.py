@@ -2,10 +2,10 @@
 
 The output weights b are a ridge regression with a free intercept, its ridge chosen by closed-form leave-one-out.
 A ridge of 0 gives the published b = H+ y. W is never stored: it is rebuilt, a block of neurons at a time, from the
-seed's raw bits, which NumPy keeps stable across versions. So memory does not grow with the width.
+seed by a generator that is part of the stored format. So memory does not grow with the width.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -13,20 +13,22 @@ from pydantic import Field
 from scipy.special import ndtri
 
 from models.markers.inputs import Inputs
+from models.markers.kernels import kernel
 from models.markers.plants import Plants
 from models.methods.contract import Fit, Method, Training
 from models.record import Record
-from models.threads import blocks
+from models.threads import blocks, each_in_parallel, in_parallel
 
-NEURONS_AT_ONCE = 1024  # part of the stored format, like the table below
+NEURONS_AT_ONCE = 1024
 NORMAL_QUANTILES = ndtri((np.arange(256) + 0.5) / 256).astype(np.float32)
-KEPT_ACTIVATIONS = 2**25  # more are computed twice, to bound memory
+KEPT_OUTPUTS = 2**25
 RIDGES = np.logspace(-3, 3, 49)  # relative to the mean eigenvalue of HH'
 
+# Each works in place.
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "relu": lambda z: np.maximum(z, 0, out=z),
+    "relu": lambda z: np.maximum(z, np.zeros_like(z[0]), out=z),
     "tanh": lambda z: np.tanh(z, out=z),
-    "logistic": lambda z: 0.5 + 0.5 * np.tanh(0.5 * z),
+    "logistic": lambda z: np.multiply(np.tanh(z / 2) + 1, 0.5, out=z),
 }
 
 
@@ -36,15 +38,36 @@ class RandomLayer(Record):
     weight_scale: float
     seed: int
 
-    def outputs(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
-        """Blocks of columns of H, in the precision of the inputs."""
-        inputs = np.column_stack([inputs, np.ones(len(inputs), inputs.dtype)]) * self.weight_scale
-        bits = np.random.PCG64(self.seed)
-        for block in blocks(self.width, NEURONS_AT_ONCE):
-            count = (block.stop - block.start) * inputs.shape[1]
-            draws = bits.random_raw(-(-count // 8)).astype("<u8", copy=False).view(np.uint8)[:count]
-            weights = NORMAL_QUANTILES.astype(inputs.dtype).take(draws, mode="wrap").reshape(-1, inputs.shape[1])
-            yield ACTIVATIONS[self.activation](inputs @ weights.T)
+    @property
+    def blocks(self) -> list[slice]:
+        return blocks(self.width, NEURONS_AT_ONCE)
+
+    def feed(self, inputs: np.ndarray) -> np.ndarray:
+        """[X 1]', scaled."""
+        return np.ascontiguousarray(np.vstack([inputs.T, np.ones(len(inputs), inputs.dtype)]) * self.weight_scale)
+
+    def outputs(self, feed: np.ndarray, neurons: slice, out: np.ndarray | None = None) -> np.ndarray:
+        """Some rows of H', in the precision of the feed."""
+        weights = np.empty((neurons.stop - neurons.start, len(feed)), feed.dtype)
+        _draw_weights(self.seed, neurons.start, NORMAL_QUANTILES, weights)
+        return ACTIVATIONS[self.activation](np.matmul(weights, feed, out=out))
+
+
+@kernel
+def _draw_weights(seed: int, first_neuron: int, quantiles: np.ndarray, weights: np.ndarray) -> None:
+    """SplitMix64 (Steele, Lea and Flood 2014) of a weight's place. Each byte picks a normal quantile."""
+    words = np.empty((weights.shape[1] + 7) // 8, np.uint64)
+    draws = words.view(np.uint8)
+    for neuron in range(len(weights)):
+        for word in range(len(words)):
+            z = np.uint64(seed) + np.uint64((first_neuron + neuron) * len(words) + word + 1) * np.uint64(
+                0x9E3779B97F4A7C15
+            )
+            z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+            z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+            words[word] = z ^ z >> np.uint64(31)
+        for column in range(weights.shape[1]):
+            weights[neuron, column] = quantiles[draws[column]]
 
 
 class ElmFit(Fit):
@@ -55,9 +78,11 @@ class ElmFit(Fit):
     ridge: float
 
     def predict(self, plants: Plants) -> np.ndarray:
-        outputs = self.layer.outputs(self.inputs.of(plants))
-        parts = zip(outputs, blocks(self.layer.width, NEURONS_AT_ONCE), strict=True)
-        return self.intercept + np.sum([hidden @ self.output_weights[block] for hidden, block in parts], axis=0)
+        feed = self.layer.feed(self.inputs.of(plants))
+        parts = in_parallel(
+            lambda block: self.output_weights[block] @ self.layer.outputs(feed, block), self.layer.blocks
+        )
+        return self.intercept + np.sum(parts, axis=0)
 
     def describe(self) -> dict[str, Any]:
         return {"ridge": self.ridge}
@@ -83,41 +108,64 @@ class Elm(Method):
         mean = float(training.y.mean()) if centred else 0.0
         # With no ridge, a layer about as wide as the data is too ill-conditioned for float32.
         narrow = self.hidden <= len(x) * (1 if centred else 4)
-        x = x.astype(np.float64 if narrow else np.float32)
-        means = np.zeros(self.hidden)
-
-        def hidden_blocks(start: float, share: float) -> Iterator[np.ndarray]:
-            for hidden, block in zip(layer.outputs(x), blocks(self.hidden, NEURONS_AT_ONCE), strict=True):
-                training.progress(start + share * block.start / self.hidden)
-                if centred:
-                    means[block] = column_means = hidden.mean(axis=0)
-                    hidden -= column_means
-                yield hidden
-
-        kept = list(hidden_blocks(0, 0.5)) if narrow or len(x) * self.hidden <= KEPT_ACTIVATIONS else []
-        values, vectors = _narrow_spectrum(kept) if narrow else _wide_spectrum(kept or hidden_blocks(0, 0.6))
+        feed = layer.feed(x.astype(np.float64 if narrow else np.float32))
+        hidden = _TrainingOutputs(layer, feed, centred, training.progress)
+        values, vectors = hidden.narrow_spectrum() if narrow else hidden.wide_spectrum()
         rotated, unit = vectors.T @ (training.y - mean), values.sum() / len(x)
         ridge = _best_ridge(values, vectors, training.y - mean, unit) if self.ridge is None else self.ridge
-        dual = (vectors @ (rotated / (values + ridge * unit))).astype(x.dtype)
-        weights = np.concatenate([dual @ hidden for hidden in kept or hidden_blocks(0.7, 0.3)], dtype=np.float64)
-        return ElmFit(inputs, layer, mean - float(means @ weights), weights, ridge)
+        weights = hidden.transposed_times(vectors @ (rotated / (values + ridge * unit)))
+        return ElmFit(inputs, layer, mean - float(hidden.means @ weights), weights, ridge)
 
 
-def _narrow_spectrum(hidden: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues of HH' that are not zero, and their vectors. The cut-off is that of `MASS::ginv`."""
-    vectors, singular, _ = np.linalg.svd(np.hstack(hidden), full_matrices=False)
-    kept = singular > max(1.5e-8 * singular[0], 1e-9)
-    return singular[kept] ** 2, vectors[:, kept]
+class _TrainingOutputs:
+    """H', a block of neurons at a time. It is kept between the two passes over it only if it is small."""
+
+    def __init__(self, layer: RandomLayer, feed: np.ndarray, centred: bool, progress: Callable[[float], None]) -> None:
+        self.layer, self.feed, self.centred, self.progress = layer, feed, centred, progress
+        self.means = np.zeros(layer.width)
+        shape = layer.width, feed.shape[1]
+        self.kept = np.empty(shape, feed.dtype) if np.prod(shape) <= KEPT_OUTPUTS else None
+
+    def narrow_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The eigenvalues of HH' that are not zero, and their vectors. The cut-off is that of `MASS::ginv`."""
+        vectors, singular, _ = np.linalg.svd(
+            np.vstack(in_parallel(self._block, self.layer.blocks)).T, full_matrices=False
+        )
+        large = singular > max(1.5e-8 * singular[0], 1e-9)
+        return singular[large] ** 2, vectors[:, large]
+
+    def wide_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same from the n x n matrix itself, cut off at the noise of float32."""
+        products = each_in_parallel(lambda neurons: (block := self._block(neurons)).T @ block, self.layer.blocks)
+        gram = next(products).astype(np.float64)
+        for product in products:
+            gram += product
+        values, vectors = np.linalg.eigh(gram)
+        large = values > max(1e-7 * values[-1], 1e-6)
+        return values[large], vectors[:, large]
+
+    def transposed_times(self, by_plant: np.ndarray) -> np.ndarray:
+        by_plant = by_plant.astype(self.feed.dtype)
+        if self.kept is not None:
+            return (self.kept @ by_plant).astype(np.float64)
+        parts = in_parallel(lambda neurons: self._block(neurons, done=0.5) @ by_plant, self.layer.blocks)
+        return np.concatenate(parts, dtype=np.float64)
+
+    def _block(self, neurons: slice, done: float = 0) -> np.ndarray:
+        self.progress(done + 0.5 * neurons.start / self.layer.width)
+        block = self.layer.outputs(self.feed, neurons, None if self.kept is None else self.kept[neurons])
+        if self.centred:
+            _centre_rows(block, self.means[neurons])
+        return block
 
 
-def _wide_spectrum(hidden: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The same from the n x n matrix itself, cut off at the noise of float32."""
-    gram: Any = 0.0
-    for block in hidden:
-        gram += (block @ block.T).astype(np.float64)
-    values, vectors = np.linalg.eigh(gram)
-    kept = values > max(1e-7 * values[-1], 1e-6)
-    return values[kept], vectors[:, kept]
+@kernel
+def _centre_rows(block: np.ndarray, means: np.ndarray) -> None:
+    for neuron in range(len(block)):
+        outputs = block[neuron]
+        means[neuron] = mean = block.dtype.type(outputs.sum() / len(outputs))
+        for plant in range(len(outputs)):
+            outputs[plant] -= mean
 
 
 def _best_ridge(values: np.ndarray, vectors: np.ndarray, deviations: np.ndarray, unit: float) -> float:

@@ -11,7 +11,7 @@ from models.methods.elm import Elm, RandomLayer
 
 
 def hidden_layer(fit, plants):
-    return np.hstack(list(fit.layer.outputs(fit.inputs.of(plants))))
+    return fit.layer.outputs(fit.layer.feed(fit.inputs.of(plants)), slice(0, fit.layer.width)).T
 
 
 @pytest.mark.parametrize("hidden", [25, 100, 200, 3000])
@@ -59,6 +59,8 @@ def test_the_widest_layer_is_never_held_whole(example):
 
 
 def test_stored_models_get_their_weights_back():
-    """These bytes are from the stream of PCG64(1). Were they to change, every stored ELM would silently be wrong."""
-    weights = next(RandomLayer(2, "tanh", 1.0, seed=1).outputs(np.array([[0.0]])))
-    np.testing.assert_allclose(weights, np.tanh(ndtri((np.array([[228, 121]]) + 0.5) / 256)), rtol=1e-6)
+    """Were the generator to change, every stored ELM would silently be wrong."""
+    splitmix64_of_seed_0 = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+    draws = np.array([list(word.to_bytes(8, "little")) for word in splitmix64_of_seed_0])
+    outputs = RandomLayer(2, "tanh", 1.0, seed=0).outputs(np.eye(8), slice(0, 2))
+    np.testing.assert_allclose(outputs, np.tanh(ndtri((draws + 0.5) / 256)), rtol=1e-6)
