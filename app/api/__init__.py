@@ -24,7 +24,6 @@ def create_app(service: Service) -> FastAPI:
         description=DESCRIPTION,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
-        max_body_size=service.settings.max_upload_bytes,
     )
     app.state.service = service
     app.add_middleware(Gate, service=service)
