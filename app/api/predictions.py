@@ -3,13 +3,13 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
-from starlette.concurrency import run_in_threadpool
 
 from app.api.context import TheStore
 from app.api.listing import ALSO_CSV, Lister, Page, csv_response, wants_csv
 from app.api.starting import STARTS_A_JOB, Starter
 from app.schemas.jobs import JobView
 from app.schemas.predictions import PredictionDetail, PredictionRequest, PredictionView
+from app.store import Store
 from app.store.tables import Model, Prediction
 from models import predictor
 
@@ -17,11 +17,14 @@ router = APIRouter(prefix="/predictions", tags=["predictions"])
 
 
 @router.post("", **STARTS_A_JOB)
-async def start_prediction(request: PredictionRequest, store: TheStore, starter: Starter) -> JobView:
+async def start_prediction(request: PredictionRequest, starter: Starter) -> JobView:
     """Score a stored dataset. The job's result names the `prediction_id`."""
-    await run_in_threadpool(store.get, Model, request.model)
-    await run_in_threadpool(store.dataset, request.genotypes, "genotypes")
-    return await starter.start("prediction", request, uses=[request.model, request.genotypes])
+    return await starter.start("prediction", request, uses=[request.model, request.genotypes], check=_check_names)
+
+
+def _check_names(store: Store, request: PredictionRequest) -> None:
+    store.get(Model, request.model)
+    store.dataset(request.genotypes, "genotypes")
 
 
 @router.get("", response_model=Page[PredictionView], responses=ALSO_CSV)

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Header, Query, Response
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from app.schemas.jobs import JobView
 from app.store import Store, jobs
 from app.store.tables import ACTIVE, Job, new_id
 
+R = TypeVar("R", bound=BaseModel)
 Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the job to end")]
 
 STARTS_A_JOB: dict[str, Any] = {
@@ -40,7 +42,15 @@ class _Starter:
     wait: Wait = 0
     idempotency_key: Annotated[str | None, Header(max_length=255, description="Makes a retry safe")] = None
 
-    async def start(self, kind: str, request: BaseModel, uses: list[str], job_id: str | None = None) -> JobView:
+    async def start(
+        self,
+        kind: str,
+        request: R,
+        uses: list[str],
+        check: Callable[[Store, R], None] | None = None,
+        job_id: str | None = None,
+    ) -> JobView:
+        """A repeated request skips the check, since what it names may have been deleted meanwhile."""
         job = Job(
             id=job_id or new_id("job"),
             kind=kind,
@@ -48,6 +58,8 @@ class _Starter:
             uses=uses,
             idempotency_key=self.idempotency_key or None,
         )
+        if check and not await run_in_threadpool(jobs.original, self.service.store, job):
+            await run_in_threadpool(check, self.service.store, request)
         job = await run_in_threadpool(jobs.submit, self.service.store, job)
         await run_in_threadpool(wake, self.service.celery, jobs.LANES[kind])
         job = await awaited(self.service.store, job, self.wait)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastapi import APIRouter
-from starlette.concurrency import run_in_threadpool
 
 from app.api.context import TheStore
 from app.api.jobs import get_job
@@ -20,10 +19,9 @@ router = APIRouter(prefix="/trainings", tags=["trainings"])
 
 
 @router.post("", **STARTS_A_JOB)
-async def start_training(request: TrainingRequest, store: TheStore, starter: Starter) -> JobView:
+async def start_training(request: TrainingRequest, starter: Starter) -> JobView:
     """Validate each method on the same splits, then fit it on all plants. The job's result holds the leaderboard."""
-    await run_in_threadpool(_check_names, store, request)
-    return await starter.start("training", request, uses=[request.genotypes, request.phenotypes])
+    return await starter.start("training", request, uses=[request.genotypes, request.phenotypes], check=_check_names)
 
 
 def _check_names(store: Store, request: TrainingRequest) -> None:

@@ -39,9 +39,18 @@ def submit(store: Store, job: Job) -> Job:
         return job
     except IntegrityError:
         store.blobs.remove(job.id)
+        if earlier := original(store, job):
+            return earlier
+        raise
+
+
+def original(store: Store, job: Job) -> Job | None:
+    """The earlier job that this one repeats, by its idempotency key."""
+    if not job.idempotency_key:
+        return None
     with store.transaction() as session:
-        earlier = session.scalars(select(Job).filter_by(idempotency_key=job.idempotency_key)).one()
-    if (earlier.kind, earlier.request) != (job.kind, job.request):
+        earlier = session.scalar(select(Job).filter_by(idempotency_key=job.idempotency_key))
+    if earlier and (earlier.kind, earlier.request) != (job.kind, job.request):
         raise Refusal(422, f"This Idempotency-Key started {earlier.id!r}, with another body. Use a new key.")
     return earlier
 
