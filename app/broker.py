@@ -24,10 +24,10 @@ class FolderTransport(filesystem.Transport):
     polling_interval = 0.005
 
     class Channel(filesystem.Channel):
-        def _put(self, queue: str, message: Any, **options: Any) -> None:
+        def _put(self, queue: str, payload: Any, **options: Any) -> None:
             """Unlike kombu's own, never shows a message before it is written."""
             draft = Path(self.data_folder_out, uuid.uuid4().hex)
-            draft.write_text(dumps(message))
+            draft.write_text(dumps(payload))
             draft.rename(f"{draft}.{queue}.msg")
 
 
@@ -35,7 +35,12 @@ def make_celery(settings: Settings) -> Celery:
     celery = Celery("roya", set_as_current=False)
     celery.conf.update(
         broker_url=settings.broker_url,
-        broker_transport_options={"socket_connect_timeout": 1, "max_retries": 0},
+        broker_transport_options={
+            "socket_connect_timeout": 1,
+            "socket_timeout": 1,
+            "max_retries": 0,
+            "ack_emulation": False,  # an acknowledgement lost with Redis would leave the worker deaf for good
+        },
         broker_connection_max_retries=None,
         task_queues=[Queue(lane, routing_key=lane, no_declare=True) for lane in Lane],
         task_ignore_result=True,
