@@ -24,7 +24,7 @@ def has_work(store: Store, lane: Lane) -> bool:
 
 def claim(store: Store, lane: Lane, seconds: float) -> tuple[Job, Step] | None:
     while True:
-        with store.transaction() as session:
+        with store.locking() as session:
             if not (found := session.execute(_next_step(lane)).first()):
                 return None
             job = _lock(session, found.job_id)
@@ -42,18 +42,18 @@ def claim(store: Store, lane: Lane, seconds: float) -> tuple[Job, Step] | None:
 
 
 def renew(store: Store, step: Step, seconds: float, progress: float) -> bool:
-    with store.transaction() as session:
+    with store.locking() as session:
         return _write(session, step, lease_until=time.time() + seconds, progress=progress)
 
 
 def release(store: Store, step: Step) -> None:
     """Hand a step back, as a worker that is told to stop does."""
-    with store.transaction() as session:
+    with store.locking() as session:
         _write(session, step, status=Status.QUEUED)
 
 
 def fail(store: Store, step: Step, problem: Problem) -> None:
-    with store.transaction() as session:
+    with store.locking() as session:
         if _write(session, step, status=Status.FAILED):
             jobs.end(session, step.job_id, Status.FAILED, error=problem.model_dump())
 
@@ -61,7 +61,7 @@ def fail(store: Store, step: Step, problem: Problem) -> None:
 def complete(store: Store, job: Job, step: Step, outcome: Plan | bytes | Done) -> int:
     """How many steps this made ready."""
     own = {"share": 0} if isinstance(outcome, Plan) else {"output": outcome} if isinstance(outcome, bytes) else {}
-    with store.transaction() as session:
+    with store.locking() as session:
         if not _write(session, step, status=Status.SUCCEEDED, progress=1, **own):
             return 0
         if isinstance(outcome, Done):

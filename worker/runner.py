@@ -1,6 +1,8 @@
 """Running one lane's steps in threads, and keeping their leases alive."""
 
 import logging
+import os
+import socket
 import time
 import uuid
 from collections import defaultdict
@@ -8,6 +10,7 @@ from contextlib import suppress
 from threading import Thread
 
 from sqlalchemy import delete, select
+from sqlalchemy.exc import OperationalError
 
 from app.broker import wake
 from app.problems import Problem, Refusal
@@ -29,7 +32,8 @@ log = logging.getLogger(__name__)
 
 class Runner:
     def __init__(self, service: Service, lane: Lane, threads: int) -> None:
-        self.id, self.lane, self.threads = uuid.uuid4().hex, lane, threads
+        self.id = f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:8]}"
+        self.lane, self.threads = lane, threads
         self.store, self.celery, self.lease = service.store, service.celery, service.settings.lease_seconds
         self.running: dict[int, Context] = {}
         self.memos: defaultdict[str, Memo] = defaultdict(Memo)
@@ -55,6 +59,8 @@ class Runner:
             outcome = context.pack(outcome) if isinstance(outcome, Record) else outcome
         except Abandoned:
             pass
+        except OperationalError:
+            log.exception("%s lost the database. Its step runs again when the lease expires", job.id)
         except (DataError, Refusal) as error:
             leases.fail(self.store, step, error.problem if isinstance(error, Refusal) else Problem.of(422, str(error)))
         except Exception as error:
@@ -84,7 +90,7 @@ class Runner:
     def _sweep(self) -> None:
         """Show a sign of life, free ended jobs' memory, and make up for lost messages and dead workers."""
         remembered = set(self.memos)
-        with self.store.transaction() as session:
+        with self.store.locking() as session:
             active = set(session.scalars(select(Job.id).where(Job.id.in_(remembered), Job.status.in_(ACTIVE))))
             session.merge(Worker(id=self.id, lane=self.lane, seen_at=time.time()))
             session.execute(delete(Worker).where(Worker.seen_at < time.time() - 100 * WORKER_SILENCE))

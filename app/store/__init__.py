@@ -1,8 +1,10 @@
 """What is kept: SQL rows and blobs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, select, text
 from sqlalchemy.orm import Session, sessionmaker
 
 from app.problems import Refusal
@@ -20,6 +22,15 @@ class Store:
         self.engine = database.connect(settings)
         self.transaction = sessionmaker(self.engine, expire_on_commit=False).begin
         self.blobs = Blobs(settings.blob_url or str(settings.local("blobs")))
+        self._lease_seconds = settings.lease_seconds
+
+    @contextmanager
+    def locking(self) -> Iterator[Session]:
+        """A transaction that PostgreSQL ends if its worker stalls, so that no lock outlasts a lease."""
+        with self.transaction() as session:
+            if self.engine.name == "postgresql":
+                session.execute(text(f"SET LOCAL idle_in_transaction_session_timeout = '{self._lease_seconds}s'"))
+            yield session
 
     def get(self, table: type[R], id: str) -> R:
         with self.transaction() as session:
