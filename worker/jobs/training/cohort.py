@@ -48,9 +48,9 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
     if not MIN_PLANTS <= len(ids) <= MAX_PLANTS:
         raise DataError(
             f"{len(ids)} plants have both calls and a score for {examples(request.trait.columns)}; a training takes "
-            f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, and genotypes need a sample a row. Only scored ({phenotypes.file}, column "
-            f"{phenotypes.id_column!r}): {examples(unmatched) or 'none'}. Only genotyped: "
-            f"{examples(unscored) or 'none'}.{_suggestion(near_matches)}"
+            f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, and genotypes need a sample a row. "
+            f"Only scored ({phenotypes.file}, column {phenotypes.id_column!r}): {examples(unmatched) or 'none'}. "
+            f"Only genotyped: {examples(unscored) or 'none'}.{_suggestion(near_matches)}"
         )
 
     plant_of = {id: plant for plant, id in enumerate(ids)}
