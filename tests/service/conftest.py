@@ -1,0 +1,76 @@
+"""Tests that take `service` or `api` run on both backends. Those that take `embedded` run on SQLite alone."""
+
+import pytest
+
+from tests.support import eventually
+from tests.support.api import BOTH, RUST
+from tests.support.deployment import Deployment
+from tests.support.plants import GENOTYPES, PHENOTYPES
+from tests.support.servers import Redis, running_postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    server = Redis(tmp_path_factory.mktemp("redis"))
+    server.start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    """`roya serve` alone. Like `production`, it fits on two threads in all."""
+    with Deployment(tmp_path_factory.mktemp("embedded"), threads=2) as deployment:
+        deployment.start()
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def production(tmp_path_factory, postgres, redis):
+    """`roya serve` and two `roya worker`s on PostgreSQL and Redis."""
+    urls = {"database_url": postgres.new_database("production"), "broker_url": redis.url}
+    with Deployment(tmp_path_factory.mktemp("production"), workers=2, threads=1, **urls) as deployment:
+        deployment.start()
+        yield deployment
+
+
+@pytest.fixture(scope="session", params=["embedded", "production"])
+def service(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def api(service):
+    return service.api
+
+
+@pytest.fixture(scope="session")
+def datasets(api):
+    return api.datasets(GENOTYPES, PHENOTYPES)
+
+
+@pytest.fixture(scope="session")
+def trained(api, datasets):
+    """The result of a training of both methods."""
+    return api.train(datasets, methods=BOTH, trait=RUST | {"type": "ordinal", "resistant_at": 3})
+
+
+@pytest.fixture(scope="session")
+def models(trained):
+    return {row["method"]: row["model_id"] for row in trained["leaderboard"]}
+
+
+@pytest.fixture
+def endless(service, api, datasets):
+    """A training that holds both threads, with steps of 250 wide fits each."""
+    methods, validation = [{"name": "elm", "hidden": 100_000}], {"folds": 100, "repeats": 50}
+    job = api.training(datasets, wait=0, methods=methods, validation=validation)
+    eventually(lambda: service.steps(job, "status = 'running' AND action = 'validate'") == 2)
+    yield job
+    api.post(f"/v1/jobs/{job['id']}/cancel")

@@ -1,0 +1,43 @@
+"""The OpenAPI document and its pages."""
+
+import re
+
+import pytest
+
+from tests.support.api import result
+from tests.support.plants import GENOTYPES, PHENOTYPES
+
+
+@pytest.mark.parametrize("page", ["/", "/docs", "/redoc"])
+def test_pages_need_no_key_and_no_other_host(embedded, page):
+    def fetch(path):
+        response = embedded.api.get(path, headers={"Authorization": ""}, follow_redirects=True)
+        assert response.status_code == 200, path
+        return response.text
+
+    html = fetch(page)
+    assert not re.findall(r"https?://\S+|[\"']//\S+", html)
+    links = re.findall(r'(?:src|href|spec-url)="([^"]+)"', html)
+    assert links and all(map(fetch, links))
+
+
+def test_every_reference_resolves(embedded):
+    response = embedded.api.get("/openapi.json")
+    known = {f"#/components/schemas/{name}" for name in response.json()["components"]["schemas"]}
+    assert set(re.findall(r'"(#/[^"]+)"', response.text)) <= known
+
+
+def test_every_json_body_has_examples_that_run(embedded):
+    api, genotypes = embedded.api, GENOTYPES.iloc[:40, :3].set_axis(["m1", "m2", "m3"], axis=1)
+    ids = api.datasets(genotypes, PHENOTYPES)
+    ids["model"] = api.train(ids)["model_id"]
+    document, tried = api.json("/openapi.json"), set()
+    for path, operations in document["paths"].items():
+        if body := operations.get("post", {}).get("requestBody", {}).get("content", {}).get("application/json"):
+            name = body["schema"].get("$ref", "").rpartition("/")[2]
+            for example in document["components"]["schemas"].get(name, body["schema"])["examples"]:
+                example |= {field: id for field, id in ids.items() if field in example}
+                reply = api.job(path.format(id=ids["model"]), json=example)
+                assert reply.get("predictions") or result(reply)
+                tried.add(path)
+    assert tried == {"/v1/trainings", "/v1/predictions", "/v1/models/{id}/predict"}
