@@ -24,10 +24,10 @@ class FolderTransport(filesystem.Transport):
     polling_interval = 0.005
 
     class Channel(filesystem.Channel):
-        def _put(self, queue: str, payload: Any, **options: Any) -> None:
+        def _put(self, queue: str, message: Any, **options: Any) -> None:  # type: ignore[override]
             """Unlike kombu's own, never shows a message before it is written."""
             draft = Path(self.data_folder_out, uuid.uuid4().hex)
-            draft.write_text(dumps(payload))
+            draft.write_text(dumps(message))
             draft.rename(f"{draft}.{queue}.msg")
 
 
