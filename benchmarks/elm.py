@@ -7,7 +7,7 @@ from benchmarks.populations import simulate
 
 
 def against_ginv(bench: Bench) -> Iterator[Row]:
-    """One fit at the published size: the job's `fit_seconds`, on one core, against R on all cores."""
+    """One fit at the published size: the job's `fit_seconds`, against R's time for the same steps."""
     files = simulate(bench.folder, 245, 137)
     [theirs] = bench.r("elm.R", *files.for_r, 25_000)
     datasets = bench.upload(files.bed, files.phenotypes)

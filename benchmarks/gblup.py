@@ -19,7 +19,7 @@ def against_janusx(bench: Bench) -> Iterator[Row]:
         output = bench.run("jx", "gs", "-bfile", files.stem, "-p", files.phenotypes, "-BLUP", "-cv", 5, "-o", "jx")
         whole = time.perf_counter() - started
         ours = timed(lambda: bench.train(bench.upload(files.bed, files.phenotypes), GBLUP))
-        return ours, whole, float(re.findall(r"Total wall time: ([\d.]+)", output)[0])
+        return ours, whole, float(re.findall(r"finished in ([\d.]+) secs", output)[0])
 
     for size in SIZES:
         files = simulate(bench.folder, *size)
@@ -29,7 +29,7 @@ def against_janusx(bench: Bench) -> Iterator[Row]:
             "Roya, s": ours,
             "JanusX, s": whole,
             "Ratio": whole / ours,
-            "JanusX's own clock, s": own,
+            "Its compute time, s": own,
             "Ratio to that": own / ours,
         }
 

@@ -1,14 +1,16 @@
 """A trait: its direction, its scale, and how a plant's scores become one value."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from models.errors import DataError, examples
 from models.parameters import Parameters
 
 MAX_ORDINAL_LEVELS = 50
+MISSING_CODES = {-9999, -999, -99, -9, 99, 999, 9999}
 
 
 class Trait(Parameters):
@@ -26,15 +28,10 @@ class Trait(Parameters):
     allow_unequal_evaluations: bool = Field(
         False, description="Take `max` or `min` though some plants have fewer scores"
     )
+    allow_outliers: bool = Field(False, description="Accept a score such as -9 or 99 that lies far from all others")
     heritability: float | None = Field(
         None, gt=0, le=1, description="For accuracy, r/sqrt(h2). Unset: GBLUP's estimate"
     )
-
-    @model_validator(mode="after")
-    def _columns_differ(self) -> Self:
-        if len(set(self.columns)) < len(self.columns):
-            raise ValueError("`column` names a column twice")
-        return self
 
     @property
     def columns(self) -> list[str]:
@@ -70,6 +67,23 @@ class Trait(Parameters):
         if self.combine == "mean":
             return np.add.reduceat(scores, starts) / counts
         return scores[starts + counts - 1] if self.combine == "max" else scores[starts]
+
+    def check_outliers(self, scores: np.ndarray, place: Callable[[int], str]) -> list[str]:
+        """Warnings of scores further from the rest than the rest is wide. A usual missing-value code is refused."""
+        levels, warnings = np.unique(scores), []
+        if len(levels) < 3 or self.allow_outliers:
+            return []
+        for extreme, rest in ((levels[0], levels[1:]), (levels[-1], levels[:-1])):
+            gap, width = np.abs(rest - extreme).min(), np.ptp(rest)
+            finding = f"{place(int(np.argmax(scores == extreme)))}: {extreme:g} lies far from the other scores"
+            if extreme in MISSING_CODES and (gap > width or extreme <= -9 < 0 <= rest[0]):
+                raise DataError(
+                    f"{finding}. If it marks a missing score, upload the file with missing={extreme:g}; if it is real, "
+                    "set `trait.allow_outliers`."
+                )
+            if gap > 2 * width:
+                warnings.append(f"{finding}, and will weigh heavily. Check it.")
+        return warnings
 
     def checked(self, scores: np.ndarray, y: np.ndarray) -> "Trait":
         """This trait, with a binary trait's threshold filled in, if the scores and plants' values suit it."""

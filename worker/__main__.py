@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from itertools import count
 from threading import Thread
 
 from threadpoolctl import threadpool_limits
@@ -34,9 +35,12 @@ def main(lane: Lane) -> None:
 
     for warm_up in [warm_up_training] if lane == Lane.LONG else [warm_up_readers, warm_up_predictions]:
         warm_up()
-    while not is_migrated(service.store.engine):
-        logging.warning("Waiting for the database's schema. `roya migrate` or `roya serve` brings it up to date.")
-        time.sleep(2)
+    for tick in count(1):
+        if is_migrated(service.store.engine):
+            break
+        if tick % 100 == 0:
+            logging.warning("Waiting for the database's schema. `roya migrate` or `roya serve` brings it up to date.")
+        time.sleep(0.1)
 
     @service.celery.task(name=WAKE_TASK)
     def drain() -> None:

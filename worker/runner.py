@@ -5,7 +5,6 @@ import os
 import socket
 import time
 import uuid
-from collections import defaultdict
 from contextlib import suppress
 from threading import Thread
 
@@ -15,6 +14,7 @@ from sqlalchemy.exc import OperationalError
 from app.broker import wake
 from app.problems import Problem, Refusal
 from app.service import Service
+from app.store.archive import Archiver
 from app.store.jobs import WORKER_SILENCE
 from app.store.tables import ACTIVE, Job, Lane, Worker
 from models.errors import DataError
@@ -36,7 +36,7 @@ class Runner:
         self.lane, self.threads = lane, threads
         self.store, self.celery, self.lease = service.store, service.celery, service.settings.lease_seconds
         self.running: dict[int, Context] = {}
-        self.memos: defaultdict[str, Memo] = defaultdict(Memo)
+        self.memos: dict[str, Memo] = {}
         self.stopping = False
         self._keeper = Thread(target=self._keep_alive, daemon=True)
 
@@ -44,7 +44,8 @@ class Runner:
         """Run steps until the lane has none waiting."""
         while not self.stopping and (claimed := leases.claim(self.store, self.lane, self.lease)):
             job, step = claimed
-            context = Context(self.store, job, step, self.memos[job.id])
+            memo = self.memos.setdefault(job.id, Memo(Archiver(self.store.blobs, job.id)))
+            context = Context(self.store, job, step, memo)
             self.running[id(context)] = context
             try:
                 self._run(context)

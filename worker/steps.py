@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from app.store import Store, archive
+from app.store import Store
+from app.store.archive import Archiver
 from app.store.jobs import Work
 from app.store.tables import Job, Product, Status, Step
 from models.record import Record
@@ -24,6 +25,7 @@ class Abandoned(Exception):
 class Memo:
     """What a job's steps share within one worker."""
 
+    archiver: Archiver
     lock: Lock = field(default_factory=Lock)
     values: dict[Callable[..., Any], Any] = field(default_factory=dict)
 
@@ -50,7 +52,7 @@ class Context:
             return self.memo.values[build]
 
     def pack(self, record: Record) -> bytes:
-        return archive.pack(record, self.store.blobs, self.job.id)
+        return self.memo.archiver.pack(record)
 
     def outputs(self) -> list[Any]:
         """The records that earlier steps returned, in the order they were planned."""
@@ -59,7 +61,7 @@ class Context:
             contents = session.scalars(query).all()
         if not contents:
             raise Abandoned
-        return [archive.unpack(content, self.store.blobs, self.job.id) for content in contents if content]
+        return [self.memo.archiver.unpack(content) for content in contents if content]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Lists and tables: paged JSON, or CSV for a client that accepts it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -26,8 +27,11 @@ def wants_csv(request: Request) -> bool:
     return "text/csv" in request.headers.get("accept", "")
 
 
-def csv_response(row_type: type[BaseModel], rows: list[dict[str, Any]]) -> Response:
-    return Response(to_csv(row_type.model_fields, rows), media_type="text/csv")
+def csv_response(row_type: type[BaseModel], rows: list[dict[str, Any]], warnings: Sequence[str] = ()) -> Response:
+    """Warnings get a column, since a table travels on without its headers."""
+    columns = [*row_type.model_fields, *(["warnings"] if warnings else [])]
+    notice = {"warnings": " ".join(warnings)} if warnings else {}
+    return Response(to_csv(columns, (row | notice for row in rows)), media_type="text/csv")
 
 
 def _page(request: Request, row_type: type[BaseModel], rows: list[dict[str, Any]], cursor: str | None) -> Any:

@@ -56,7 +56,9 @@ async def predict(id: str, request: Request, store: TheStore) -> Any:
             reply = await run_in_threadpool(_score_files, store, model, form)
     else:
         reply = await run_in_threadpool(_score_json, store, model, await request.body())
-    return csv_response(Prediction, [dict(row) for row in reply.predictions]) if wants_csv(request) else reply
+    if wants_csv(request):
+        return csv_response(Prediction, [dict(row) for row in reply.predictions], reply.warnings)
+    return reply
 
 
 def _score_files(store: Store, model: Model, form: PredictForm) -> PredictReply:

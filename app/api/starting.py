@@ -27,10 +27,10 @@ STARTS_A_JOB: dict[str, Any] = {
 
 
 async def awaited(store: Store, job: Job, seconds: float) -> Job:
-    """The job as it stands when it ends or the time is up. Looking adds at most 2% to the wait, or 5 ms."""
+    """The job as it stands when it ends or the time is up. Looking adds at most 2% to the wait, or 10 ms."""
     start = time.monotonic()
     while job.status in ACTIVE and (elapsed := time.monotonic() - start) < seconds:
-        await asyncio.sleep(min(max(elapsed / 50, 0.005), 0.25, seconds - elapsed))
+        await asyncio.sleep(min(max(elapsed / 50, 0.01), 0.25, seconds - elapsed))
         job = await run_in_threadpool(store.get, Job, job.id)
     return job
 

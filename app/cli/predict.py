@@ -37,5 +37,7 @@ def predict(
             show_ranking(details, ranked, top)
             matched = f"{reply['markers']['matched']:,} of its {details['markers']:,} markers matched"
             results.print(f"Model: {details['id']} ({details['method']}); {matched}.")
+            if reply["markers"]["unverified"]:
+                results.print("No alleles are named, so the dosages are trusted to count the same ones as in training.")
         if output:
             save_table(output, ranked)

@@ -26,6 +26,7 @@ def train(
     allow_unequal_evaluations: Annotated[
         bool, option("Take max or min of unequal numbers of scores.", "Trait")
     ] = False,
+    allow_outliers: Annotated[bool, option("Accept a score such as -9 or 99.", "Trait")] = False,
     heritability: Annotated[float | None, option("For accuracy. Unset: GBLUP's estimate.", "Trait")] = None,
     method: Annotated[list[str] | None, typer.Option(help="NAME, or elm:hidden=5000,ridge=0. Repeat it.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
@@ -58,6 +59,7 @@ def train(
             resistant_at=resistant_at,
             combine=combine,
             allow_unequal_evaluations=allow_unequal_evaluations,
+            allow_outliers=allow_outliers,
             heritability=heritability,
         ),
         methods=[parse_method(text) for text in method] if method else None,

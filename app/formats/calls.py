@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from app.formats.codings import coding_name, to_dosages
+from app.formats.codings import coding_name, refuse_undeclared_halves, to_dosages
 from app.formats.letters import FOREIGN, decode_letters
 from app.formats.names import require_unique
 from models.errors import DataError
@@ -51,6 +51,8 @@ def decode_calls(
     calls = to_dosages(values, coding_name(coding), ploidy, place)
     for index, dosages in lettered.items():
         np.copyto(calls[index], np.maximum(dosages, MISSING), where=dosages != NOT_LETTERS)
+    if not coding:
+        refuse_undeclared_halves(calls, "The request")
     foreign = sum(int((dosages == FOREIGN).sum()) for dosages in lettered.values())
     return Genotypes(samples, markers, calls, ploidy), foreign
 

@@ -41,6 +41,12 @@ def to_dosages(values: np.ndarray, coding: str, ploidy: int, place: Callable[[in
     return values if fractional else values.astype(np.int8)
 
 
+def refuse_undeclared_halves(calls: np.ndarray, source: str) -> None:
+    """Read as dosages, calls coded 0/0.5/1 would all seem to lean to one allele."""
+    if calls.dtype.kind == "f" and calls.max() <= 1 and np.isin(calls, [MISSING, 0, 0.5, 1]).all():
+        raise DataError(f"{source} holds only 0, 0.5 and 1. Set `coding` to 0/0.5/1 or, if they are dosages, to 0/1/2.")
+
+
 @njit(cache=True, nogil=True)
 def _rescale(values: np.ndarray, low: int, scale: float) -> bool:
     """Turn values into dosages in place, and tell whether any is fractional."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.formats.codings import DOSAGE, to_dosages
+from app.formats.codings import DOSAGE, refuse_undeclared_halves, to_dosages
 from app.formats.dosage_cells import NOT_A_NUMBER, parse_row, word_table
 from app.formats.marker_map import is_map, mapped
 from app.formats.names import CHROMOSOME_NAME, ID_NAME, MARKER_NAME, POSITION_NAME, find_column, named, require_unique
@@ -25,6 +25,8 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, dict[str
     names = [table.header[column] for column in columns]
     require_unique(names, "marker name", lambda i: f"{table.file}, row {table.header_line}, column {columns[i] + 1}")
     samples, calls = _samples_and_calls(table, id_index, np.array(columns), options)
+    if not options.coding:
+        refuse_undeclared_halves(calls, table.file)
     markers, map_warnings = mapped(names, marker_map, options) if marker_map else (Markers.named(names), [])
     understood = table.understood(samples[-1])
     understood.update(id_column=table.header[id_index], coding=options.coding or DOSAGE)

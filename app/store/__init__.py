@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from app.problems import Refusal
 from app.settings import Settings
-from app.store import archive, database
+from app.store import database
+from app.store.archive import Archiver
 from app.store.blobs import Blobs
 from app.store.tables import ACTIVE, Dataset, Job, Model, Prediction, Product, Resource
 from models.errors import DataError, examples
@@ -46,7 +47,7 @@ class Store:
         """The record in one of a product's binary columns."""
         with self.transaction() as session:
             content = getattr(_found(session, type(product), product.id), column)
-        return archive.unpack(content, self.blobs, product.job_id)
+        return Archiver(self.blobs, product.job_id).unpack(content)
 
     def delete(self, table: type[Product], id: str) -> None:
         with self.transaction() as session:

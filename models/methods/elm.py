@@ -19,7 +19,7 @@ from models.methods.contract import Fit, Method, Training
 from models.record import Record
 from models.threads import blocks, each_in_parallel, in_parallel
 
-NEURONS_AT_ONCE = 1024
+NEURONS_AT_ONCE = 1600
 NORMAL_QUANTILES = ndtri((np.arange(256) + 0.5) / 256).astype(np.float32)
 KEPT_OUTPUTS = 2**25
 RIDGES = np.logspace(-3, 3, 49)  # relative to the mean eigenvalue of HH'

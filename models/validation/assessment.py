@@ -100,7 +100,7 @@ class Assessment:
                 figures[name], undefined[f"{name}_se"] = mean, "A standard error needs the figure in two splits."
             else:
                 figures[name], figures[f"{name}_se"] = mean, error
-        warnings = _warnings(figures, int(np.isnan(columns["predictive_ability"]).sum()), len(rows))
+        warnings = self._warnings(figures, columns["predictive_ability"])
         return Metrics.model_validate({**figures, "undefined": undefined, "warnings": warnings})
 
     def _figures(self, index: int) -> dict[str, float]:
@@ -130,6 +130,36 @@ class Assessment:
         means = np.where(sizes > 0, np.bincount(families, y, count) / np.maximum(sizes, 1), y.mean())
         return means[self.families[split.test]]
 
+    def _warnings(self, figures: dict[str, float], abilities: np.ndarray) -> list[str]:
+        """Few or small held-out sets can agree by luck, so an error is never taken as less than that of pure noise."""
+        tests = [self.splits[index].test for index in np.compress(np.isfinite(abilities), self.tested)]
+        if not tests:
+            return ["No held-out set has three plants that differ, so this method was not measured. Use fewer folds."]
+        sizes = np.array([len(test) for test in tests])
+        appearances = sizes.sum() / len(np.unique(np.concatenate(tests)))
+        error_of_noise = np.sqrt(np.mean(1 / (sizes - 1)) * appearances / len(tests))
+
+        def is_noise(name: str) -> bool:
+            return name in figures and figures[name] <= 2 * max(figures.get(f"{name}_se", 0), error_of_noise)
+
+        warnings = []
+        if is_noise("predictive_ability"):
+            warnings.append("Predictive ability is not two standard errors above zero: this ranking may be chance.")
+        elif is_noise("within_family_ability"):
+            warnings.append(
+                "Within families, predictive ability is not two standard errors above zero: the model may only tell "
+                "families apart, and not help to choose among sibs."
+            )
+        if sizes.mean() < 6:
+            warnings.append("The held-out sets have under six plants, so their correlations say little.")
+        if figures.get("accuracy", 0) > 1:
+            warnings.append("Accuracy exceeds 1, so the heritability used understates the trait's genetic share.")
+        if undefined := len(abilities) - len(tests):
+            warnings.append(
+                f"{undefined} of {len(abilities)} held-out sets were too small or uniform for a correlation."
+            )
+        return warnings
+
     def _why_undefined(self, name: str, heritability: float) -> str:
         if name in ("error_rate", "majority_error_rate", "auc") and self.trait.resistant_at is None:
             return "The trait has no `resistant_at`."
@@ -153,22 +183,3 @@ def _pooled_slopes(products: np.ndarray, squares: np.ndarray) -> np.ndarray:
         return np.full(len(squares), np.nan)
     slope = products.sum() / squares.sum()
     return slope + (products - slope * squares) / squares.mean()
-
-
-def _warnings(figures: dict[str, float], undefined_splits: int, splits: int) -> list[str]:
-    def is_noise(name: str) -> bool:
-        return name in figures and figures[name] <= 2 * figures.get(f"{name}_se", 0)
-
-    warnings = []
-    if is_noise("predictive_ability"):
-        warnings.append("Predictive ability is not two standard errors above zero: this ranking may be chance.")
-    elif is_noise("within_family_ability"):
-        warnings.append(
-            "Within families, predictive ability is not two standard errors above zero: the model may only tell "
-            "families apart, and not help to choose among sibs."
-        )
-    if figures.get("accuracy", 0) > 1:
-        warnings.append("Accuracy exceeds 1, so the heritability used understates the trait's genetic share.")
-    if 0 < undefined_splits < splits:
-        warnings.append(f"{undefined_splits} of {splits} held-out sets were too small or uniform for a correlation.")
-    return warnings

@@ -125,6 +125,6 @@ def test_round_trip(genotypes, calls, name, separator, quoting):
     writer.writerow(["id", *(f"m{column}" for column in range(calls.shape[1]))])
     for sample, row in zip(samples, calls.tolist(), strict=True):
         writer.writerow([sample, *("" if call < 0 else call for call in row)])
-    read, _ = genotypes(text.getvalue(), ploidy=4)
+    read, _ = genotypes(text.getvalue(), ploidy=4, coding="dosage")
     assert read.samples == samples
     np.testing.assert_array_equal(read.calls, calls)

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from app.store import archive
+from app.store.archive import Archiver
 from app.store.blobs import Blobs
 from models.markers.plants import Population
 from models.methods import GenomicMethod
@@ -36,7 +36,7 @@ def test_it_finds_the_simulated_truth_on_the_traits_scale(method, f2):
 
 def test_the_same_seed_gives_the_same_bits_after_storing(method, f2, tmp_path):
     blobs = Blobs(str(tmp_path))
-    loaded = archive.unpack(archive.pack(fit_on(method, f2), blobs, "job"), blobs, "job")
+    loaded = Archiver(blobs, "job").unpack(Archiver(blobs, "job").pack(fit_on(method, f2)))
     np.testing.assert_array_equal(loaded.predict(candidates(f2)), fit_on(method, f2).predict(candidates(f2)))
 
 

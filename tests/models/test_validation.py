@@ -114,3 +114,12 @@ def test_probabilities_come_true_in_new_seedlings(example):
         outcomes += (y[245:] <= 2).tolist()
     for quarter in np.array_split(np.argsort(probabilities), 4):
         assert np.mean(np.take(probabilities, quarter)) == pytest.approx(np.mean(np.take(outcomes, quarter)), abs=0.05)
+
+
+def test_noise_in_a_single_holdout_is_called_chance():
+    random, splits = np.random.default_rng(0), Validation(holdout=0.2).draw(np.arange(200), seed=0)
+    trait, families = Trait(column="yield", better="higher"), np.zeros(200, int)
+    runs = [
+        Assessment(trait, random.normal(size=200), families, splits, [random.normal(size=40)], [1]) for _ in range(200)
+    ]
+    assert np.mean([any("chance" in text for text in run.metrics(1).warnings) for run in runs]) > 0.94

@@ -153,3 +153,21 @@ def test_fractional_dosages_are_kept(api):
     effects = api.items(f"/v1/models/{model}/effects")
     assert [row["frequency"] for row in effects] == pytest.approx(list(genotypes.mean() / 2))
     assert values(api.score(model, genotypes[:5])) != values(api.score(model, GENOTYPES[:5]))
+
+
+def test_a_stray_missing_code_among_the_scores_is_refused_until_declared(api):
+    scores = PHENOTYPES.assign(rust=[-9, *PHENOTYPES.rust[1:]])
+    datasets = api.datasets(GENOTYPES, scores)
+    assert "row 2, column 'rust': -9 lies far" in failure(api.training(datasets))
+    declared = api.train(datasets | {"phenotypes": api.dataset("phenotypes", scores, missing="-9")})
+    assert declared["data"]["plants"] == len(scores) - 1
+
+
+def test_a_fold_whose_training_plants_share_one_score_still_runs(api):
+    scores = PHENOTYPES.assign(rust=[0] + [1] * (len(PHENOTYPES) - 1))
+    trained = api.train(api.datasets(GENOTYPES, scores), trait=RUST | {"type": "binary"}, methods=BOTH)
+    assert all(row["warnings"] for row in trained["leaderboard"])
+
+
+def test_undeclared_halves_are_refused(api):
+    assert "0/0.5/1" in failure(api.importing("genotypes", GENOTYPES / 2))

@@ -37,7 +37,10 @@ class Cohort:
 
 
 def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenotypes) -> Cohort:
-    table = np.column_stack([phenotypes.numbers(column) for column in request.trait.columns])
+    names = [phenotypes.column_name(column) for column in request.trait.columns]
+    if len(set(names)) < len(names):
+        raise DataError(f"`trait.column` names a column twice: {examples(names)}.")
+    table = np.column_stack([phenotypes.numbers(name) for name in names])
     has_score = ~np.isnan(table).all(axis=1)
     scored = {id for id, has in zip(phenotypes.ids, has_score, strict=True) if has}
     row_of = {id: row for row, id in enumerate(genotypes.samples)}
@@ -48,7 +51,8 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
     if not MIN_PLANTS <= len(ids) <= MAX_PLANTS:
         raise DataError(
             f"{len(ids)} plants have both calls and a score for {examples(request.trait.columns)}; a training takes "
-            f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, and genotypes need a sample a row. "
+            f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, and genotypes need a "
+            f"sample a row. "
             f"Only scored ({phenotypes.file}, column {phenotypes.id_column!r}): {examples(unmatched) or 'none'}. "
             f"Only genotyped: {examples(unscored) or 'none'}.{_suggestion(near_matches)}"
         )
@@ -57,6 +61,9 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
     plant_of_record = np.where(has_score, [plant_of.get(id, -1) for id in phenotypes.ids], -1)
     records, columns = np.nonzero(~np.isnan(table) & (plant_of_record >= 0)[:, None])
     scores = table[records, columns]
+    outliers = request.trait.check_outliers(
+        scores, lambda index: phenotypes.place(records[index], names[columns[index]])
+    )
     y = request.trait.combined(ids, plant_of_record[records], scores)
     trait = request.trait.checked(scores, y)
 
@@ -92,7 +99,7 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
         families=len(set(families)),
         families_from="marker_clusters" if request.family_column is None else "family_column",
     )
-    return Cohort(ids, y, trait, panel, plants, families, splits, report, _warnings(report))
+    return Cohort(ids, y, trait, panel, plants, families, splits, report, outliers + _warnings(report))
 
 
 def _plant_labels(phenotypes: Phenotypes, column: str, plant_of_record: np.ndarray) -> np.ndarray:
@@ -140,6 +147,11 @@ def _warnings(report: DataReport) -> list[str]:
         )
     if (left := report.too_few_calls).count:
         warnings.append(f"{left.count} plants have too few calls, and were left out: {examples(left.ids)}.")
+    if report.duplicates:
+        warnings.append(
+            f"{len(report.duplicates)} sets of plants share a genotype, such as {examples(report.duplicates[0])}. "
+            "If they are records entered twice, not clones scored apart, heritability and reliabilities are too high."
+        )
     if report.separated_duplicates:
         warnings.append(
             f"The given folds separate {len(report.separated_duplicates)} sets of duplicate genotypes, such as "

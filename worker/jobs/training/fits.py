@@ -61,13 +61,15 @@ def start(context: Context) -> Plan:
     setup = context.shared(set_up)
     splits = len(setup.cohort.splits)
     share = 0.95 / len(setup.methods) / (splits + 1.5)  # a fit on all plants takes longer, so it starts first
-    fits = []
+    requested: list[Work] = []
+    baseline: list[Work] = []  # runs afterwards, so that it neither delays the others nor adds to their times
     for index, method in enumerate(setup.methods):
+        fits = requested if index < len(setup.request.methods) else baseline
         fits.append(Work("fit", f"Fitting {method.name}", 1.5 * share, {"method": index}))
         for part in blocks(splits, splits // MOST_STEPS_FOR_A_METHOD + 1):
             arguments = {"method": index, "first": part.start, "last": part.stop}
             fits.append(Work("validate", f"Validating {method.name}", (part.stop - part.start) * share, arguments))
-    return Plan([fits, [Work("finish", "Comparing methods", 0.05)]])
+    return Plan([stage for stage in (requested, baseline, [Work("finish", "Comparing methods", 0.05)]) if stage])
 
 
 def fit(context: Context, method: int) -> FinalFit:
@@ -90,6 +92,6 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
         progress(0)
         split, started = setup.cohort.splits[index], time.perf_counter()
         training = Training(plants.take(split.train), y[split.train], setup.seed(index), final=False, progress=progress)
-        predictions.append(setup.methods[method].fit(training).predict(plants.take(split.test)))
+        predictions.append(setup.methods[method].held_out(training, plants.take(split.test)))
         seconds.append(time.perf_counter() - started)
     return HeldOutPredictions(method, predictions, seconds)

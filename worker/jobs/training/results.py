@@ -42,7 +42,7 @@ def finish(context: Context) -> Done:
             ploidy=cohort.panel.ploidy,
             heritability=estimates.pop("heritability", None),
             variances=estimates.pop("variances", None),
-            warnings=estimates.pop("warnings", []),
+            warnings=list(dict.fromkeys([*estimates.pop("warnings", []), *additive.warnings])),
             estimates=estimates,
             fit_seconds=final.seconds,
             metrics=metrics,
@@ -68,7 +68,7 @@ def finish(context: Context) -> Done:
                 **metrics.model_dump() | {"warnings": view.warnings + metrics.warnings},
             )
         )
-    rows.sort(key=lambda row: (row.baseline, np.inf if row.predictive_ability is None else -row.predictive_ability))
+    rows.sort(key=_rank)
     result = TrainingResult(
         model_id=rows[0].model_id,
         leaderboard=rows,
@@ -77,6 +77,10 @@ def finish(context: Context) -> Done:
         warnings=cohort.warnings,
     )
     return Done(list(models), result)
+
+
+def _rank(row: LeaderboardRow) -> tuple[bool, float]:
+    return row.baseline, np.inf if row.predictive_ability is None else -row.predictive_ability
 
 
 def _assess(cohort: Cohort, outputs: list[object], method: int) -> Assessment:
