@@ -21,6 +21,11 @@ def invert(factor: np.ndarray) -> np.ndarray:
     return _run("potri", factor)
 
 
+def invert_factor(factor: np.ndarray) -> np.ndarray:
+    """Overwrite L with L^-1, which is half the work of `invert`."""
+    return _run("trtri", factor, b"N")
+
+
 def solve(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     """A^-1 B."""
     return cho_solve((factor.T, False), right.astype(factor.dtype), check_finite=False).astype(np.float64)
@@ -31,11 +36,12 @@ def whiten(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     return solve_triangular(factor.astype(np.float64, copy=False), right, lower=True, check_finite=False)
 
 
-def _run(name: str, matrix: np.ndarray) -> np.ndarray:
+def _run(name: str, matrix: np.ndarray, *flags: bytes) -> np.ndarray:
     assert matrix.flags.c_contiguous and matrix.flags.writeable
     size, info = ctypes.c_int(len(matrix)), ctypes.c_int()
     routine = _routine({"float32": "s", "float64": "d"}[matrix.dtype.name] + name)
-    routine(b"U", ctypes.byref(size), matrix.ctypes.data, ctypes.byref(size), ctypes.byref(info))  # Fortran's upper
+    pointer = ctypes.c_void_p(matrix.ctypes.data)
+    routine(b"U", *flags, ctypes.byref(size), pointer, ctypes.byref(size), ctypes.byref(info))  # Fortran's upper
     if info.value:
         raise np.linalg.LinAlgError(f"{name} failed at row {info.value}")
     return matrix
@@ -43,5 +49,5 @@ def _run(name: str, matrix: np.ndarray) -> np.ndarray:
 
 @cache
 def _routine(name: str) -> "ctypes._CFunctionType":
-    prototype = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_void_p] * 4)
+    prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (6 if name.endswith("trtri") else 5))
     return prototype(get_cython_function_address("scipy.linalg.cython_lapack", name))

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
-import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+
+CHUNK = 2**22
 
 
 class Blobs:
@@ -18,18 +20,10 @@ class Blobs:
         self.files, self.root = fsspec.url_to_fs(url)
 
     def put(self, folder: str, content: memoryview) -> str:
-        digest = hashlib.sha256(content).hexdigest()
-        if not self.files.exists(self._path(folder, digest)):
-            with self._writing(folder, digest) as target:
-                target.write(content)
-        return digest
+        return self._write(folder, (content[start : start + CHUNK] for start in range(0, len(content), CHUNK)))
 
     def put_stream(self, folder: str, source: BinaryIO) -> str:
-        digest = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
-        source.seek(0)
-        with self._writing(folder, digest) as target:
-            shutil.copyfileobj(source, target, 2**20)
-        return digest
+        return self._write(folder, iter(lambda: source.read(CHUNK), b""))
 
     def read_into(self, folder: str, digest: str, target: memoryview) -> None:
         with self.files.open(self._path(folder, digest), "rb") as source:
@@ -47,14 +41,17 @@ class Blobs:
     def _path(self, folder: str, digest: str) -> str:
         return f"{self.root}/{folder}/{digest}"
 
-    @contextmanager
-    def _writing(self, folder: str, digest: str) -> Iterator[Any]:
-        """A blob gets its name only once it is whole and on disk."""
-        draft = self._path(folder, f"draft-{uuid.uuid4().hex}")
+    def _write(self, folder: str, chunks: Iterable[bytes | memoryview]) -> str:
+        """A blob gets its name only once it is whole and on disk. Another thread hashes it meanwhile."""
+        draft, checksum = self._path(folder, f"draft-{uuid.uuid4().hex}"), hashlib.sha256()
         self.files.makedirs(f"{self.root}/{folder}", exist_ok=True)
-        with self.files.open(draft, "wb") as target:
-            yield target
+        with self.files.open(draft, "wb") as target, ThreadPoolExecutor(1) as hasher:
+            for chunk in chunks:
+                hashed = hasher.submit(checksum.update, chunk)
+                target.write(chunk)
+                hashed.result()
             if isinstance(self.files, LocalFileSystem):
                 target.flush()
                 os.fsync(target.fileno())
-        self.files.mv(draft, self._path(folder, digest))
+        self.files.mv(draft, self._path(folder, checksum.hexdigest()))
+        return checksum.hexdigest()

@@ -76,12 +76,19 @@ class Solution:
         images = [_times(kinship, operands) for kinship in model.kinships] + [operands / model.weights[:, None]]
         working = np.column_stack([image[:, 0] for image in images])
         information = working.T @ self._project(working) / 2
-        inverse = cholesky.invert(self.__dict__.pop("factor"))
-        traces = [_trace_of_product(inverse, kinship) for kinship in model.kinships]
-        traces.append(inverse.diagonal() @ (1 / model.weights))
         fixed_parts = [np.sum(self.fixed_covariance * (self.solved_fixed.T @ image[:, 1:])) for image in images]
-        score = (self.coefficients @ working - np.array(traces) / self.variances[-1] + fixed_parts) / 2
+        score = (self.coefficients @ working - self._traces() + fixed_parts) / 2
         return score, (information + information.T) / 2
+
+    def _traces(self) -> np.ndarray:
+        """tr(V^-1 K_k). Weighted by the variances they sum to n, so a lone kinship's follows from the residual's."""
+        model, factor = self.model, self.__dict__.pop("factor")
+        if len(model.kinships) == 1 and self.shares[0] > 0.02:
+            residual = _column_squares(cholesky.invert_factor(factor)) @ (1 / model.weights)
+            return np.array([len(factor) - residual, residual]) / self.variances
+        inverse = cholesky.invert(factor)
+        traces = [_trace_of_product(inverse, kinship) for kinship in model.kinships]
+        return np.array([*traces, inverse.diagonal() @ (1 / model.weights)]) / self.variances[-1]
 
     def _solve(self, right: np.ndarray) -> np.ndarray:
         return cholesky.solve(self.factor, right) / self.variances[-1]
@@ -120,3 +127,12 @@ def _trace_of_product(one: np.ndarray, other: np.ndarray) -> float:
             total += 2.0 * one[i, j] * other[i, j]
         total += np.float64(one[i, i]) * other[i, i]
     return total
+
+
+@kernel
+def _column_squares(triangle: np.ndarray) -> np.ndarray:
+    totals = np.zeros(len(triangle))
+    for i in range(len(triangle)):
+        for j in range(i + 1):
+            totals[j] += np.float64(triangle[i, j]) ** 2
+    return totals
