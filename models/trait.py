@@ -42,6 +42,12 @@ class Trait(Parameters):
         """Multiplies a value into a merit, of which more is better."""
         return 1 if self.better == "higher" else -1
 
+    def scale(self, scores: np.ndarray) -> np.ndarray:
+        """Every possible score, whether or not it occurs."""
+        seen = np.unique(scores)
+        whole = self.type == "ordinal" and (seen % 1 == 0).all() and np.ptp(seen) < MAX_ORDINAL_LEVELS
+        return np.arange(seen[0], seen[-1] + 1) if whole else seen
+
     def is_resistant(self, values: np.ndarray) -> np.ndarray:
         assert self.resistant_at is not None
         return self.sign * values >= self.sign * self.resistant_at - 1e-9 * abs(self.resistant_at)

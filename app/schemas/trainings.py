@@ -28,6 +28,7 @@ class TrainingRequest(Parameters):
     genotypes: str = Field(description="A dataset's ID")
     phenotypes: str = Field(description="A dataset's ID")
     trait: Trait
+    known_markers: list[str] = Field([], max_length=100, description="Resistance markers, to fit as fixed effects")
     methods: list[GenomicMethod] = Field(RECOMMENDED, min_length=1, max_length=50)
     validation: Validation | None = Field(Validation(), description="Null fits once, and measures nothing")
     family_column: str | None = Field(None, description="For figures within families. Unset: marker clusters")

@@ -17,6 +17,7 @@ from models.markers.genotypes import Genotypes
 from models.markers.panel import Panel
 from models.markers.plants import Plants
 from models.markers.relatives import duplicate_labels, marker_clusters
+from models.scores import Scores
 from models.trait import Trait
 from models.validation.splits import Split, calibration_splits, given_splits, joint_groups
 
@@ -27,6 +28,10 @@ MIN_PLANTS, MAX_PLANTS = 10, 20_000
 class Cohort:
     ids: list[str]
     y: np.ndarray
+    weights: np.ndarray  # inverse error variances
+    covariates: np.ndarray  # centred, a plant a row; there may be no columns
+    known_markers: np.ndarray  # columns of the panel
+    scores: Scores | None  # of an ordinal or binary trait
     trait: Trait
     panel: Panel
     plants: Plants
@@ -99,7 +104,42 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
         families=len(set(families)),
         families_from="marker_clusters" if request.family_column is None else "family_column",
     )
-    return Cohort(ids, y, trait, panel, plants, families, splits, report, outliers + _warnings(report))
+    weights, covariates, known = np.ones(len(y)), np.zeros((len(y), 0)), _known(request.known_markers, genotypes, panel)
+    raw = (
+        None
+        if trait.type == "continuous"
+        else Scores(trait.scale(scores), y, np.arange(len(y)), weights, covariates, [])
+    )
+    return Cohort(
+        ids,
+        y,
+        weights,
+        covariates,
+        known,
+        raw,
+        trait,
+        panel,
+        plants,
+        families,
+        splits,
+        report,
+        outliers + _warnings(report),
+    )
+
+
+def _known(names: list[str], genotypes: Genotypes, panel: Panel) -> np.ndarray:
+    column_of = {name: column for column, name in enumerate(panel.markers.names)} if names else {}
+    if lost := [name for name in names if name not in column_of]:
+        if absent := sorted(set(lost) - set(genotypes.markers.names)):
+            raise DataError(
+                f"`known_markers`: the genotypes have no marker {examples(absent)}. Names must match exactly, "
+                f"such as {examples(genotypes.markers.names, 3)}."
+            )
+        raise DataError(
+            f"`known_markers`: {examples(lost)} failed quality control on the scored plants (too few calls, constant "
+            "or too rare). Leave them out, or relax the limits in `quality_control`."
+        )
+    return np.array(sorted({column_of[name] for name in names}), np.int64)
 
 
 def _plant_labels(phenotypes: Phenotypes, column: str, plant_of_record: np.ndarray) -> np.ndarray:
