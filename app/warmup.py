@@ -9,7 +9,7 @@ from app.formats import ReadOptions, Upload, read_genotypes
 from models.markers.genotypes import Genotypes, Markers
 from models.markers.panel import QualityControl
 from models.markers.relatives import duplicate_labels, marker_clusters
-from models.methods import BASELINE, RECOMMENDED
+from models.methods import Blasso, Elm, Gblup
 from models.methods.contract import Training
 from models.predictor import Predictor
 from models.simulation import simulate_f2
@@ -24,8 +24,9 @@ def warm_up_readers() -> None:
 def warm_up_predictions() -> None:
     genotypes, y = _example()
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
-    fit = BASELINE.fit(Training(plants, y, seed=0))
-    Predictor(panel, fit, fit, 1, None).score(genotypes)
+    fit = Gblup(dominance=True).fit(Training.plain(plants, y))
+    for each in (fit, Elm(hidden=100).fit(Training.plain(plants, y))):
+        Predictor(panel, each, fit, 1, None).score(genotypes)
 
 
 def warm_up_training() -> None:
@@ -33,8 +34,8 @@ def warm_up_training() -> None:
     _, plants, _ = QualityControl().freeze(genotypes, np.flatnonzero(QualityControl().typed(genotypes)))
     duplicate_labels(plants.population)
     marker_clusters(plants.population)
-    for method in RECOMMENDED:
-        method.fit(Training(plants, y, seed=0)).predict(plants)
+    for method in (Gblup(dominance=True), Elm(hidden=100), Elm(hidden=10), Blasso(iterations=20, dominance=True)):
+        method.fit(Training.plain(plants, y)).forecast(plants)
 
 
 def _example() -> tuple[Genotypes, np.ndarray]:

@@ -6,13 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.cli.embedded import embedded_service
-from benchmarks import accuracy, elm, gblup
+from benchmarks import accuracy, bayes, elm, gblup
 from benchmarks.harness import Bench, Missing, print_table
 
 BENCHMARKS = {
     "accuracy": accuracy.given_folds,
     "janusx": gblup.against_janusx,
     "rrblup": gblup.against_rrblup,
+    "gaston": gblup.against_gaston,
+    "bglr": bayes.speed,
+    "bglr-agreement": bayes.agreement,
     "elm": elm.against_ginv,
 }
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Row, real_data
 
-METHODS = ["gblup", "elm"]
-PEERS = {"rrblup": "rrBLUP"}
+METHODS = ["gblup", "rkhs", "elm", "blasso", "bayesb"]
+PEERS = {"rrblup": "rrBLUP", "bglr_lasso": "BGLR LASSO", "bglr_bayesb": "BGLR BayesB"}
 
 
 def given_folds(bench: Bench) -> Iterator[Row]:

@@ -49,3 +49,21 @@ def against_rrblup(bench: Bench) -> Iterator[Row]:
             "Ratio": theirs / ours,
             "Additive variances differ by": f"{abs(model['variances']['additive'] / variance - 1):.3%}",
         }
+
+
+def against_gaston(bench: Bench) -> Iterator[Row]:
+    """A whole job of additive-dominance GBLUP, kinships and baseline included, against `lmm.aireml` alone."""
+    files = simulate(bench.folder, *SIZES[0], dominance=0.5)
+    *variances, _, theirs = bench.r("gaston.R", *files.for_r)
+    datasets, method = bench.upload(files.bed, files.phenotypes), GBLUP | {"dominance": True}
+    [ours] = medians([timed(bench.train, datasets, method, validation=None)] for _ in range(3))
+    model = bench.model(bench.train(datasets, method, validation=None))
+    differences = [abs(one / other - 1) for one, other in zip(model["variances"].values(), variances, strict=True)]
+    yield {
+        "Size": files.shape,
+        "Roya, s": ours,
+        "Of which the fit, s": model["fit_seconds"],
+        "gaston, s": theirs,
+        "Ratio": theirs / ours,
+        "Variances differ by": f"{max(differences):.3%}",
+    }

@@ -37,6 +37,9 @@ class Bench:
         request |= {**datasets, "trait": {"column": column, "better": "lower", **(trait or {})}, "methods": methods}
         return self.client.run("/v1/trainings", json=request)
 
+    def model(self, result: Json) -> Json:
+        return self.client.call("GET", f"/v1/models/{result['model_id']}")
+
     def run(self, program: str, *arguments: object, threads: int | None = None) -> str:
         """A peer's output. `program` is on the PATH, or named by a variable such as RSCRIPT."""
         if not (path := os.environ.get(program.upper()) or shutil.which(program)):

@@ -1,9 +1,10 @@
-"""Simulated populations, as files that Roya and every peer can read."""
+"""Populations, as files that Roya and every peer can read."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from bed_reader import to_bed
 
 FOUNDER_HAPLOTYPES = 40
@@ -34,21 +35,35 @@ class Files:
         return self.stem, self.plants, self.markers
 
 
-def simulate(folder: Path, plants: int, markers: int) -> Files:
-    """Mosaics of founder haplotypes, and a trait `y` of 100 QTL with a heritability of a half."""
+def simulate(folder: Path, plants: int, markers: int, classes: int | None = None, dominance: float = 0) -> Files:
+    """Mosaics of founder haplotypes, and a trait `y` of 100 QTL with a heritability of a half, or its classes."""
     random = np.random.default_rng([plants, markers])
     founders = (random.random((FOUNDER_HAPLOTYPES, markers)) < random.uniform(0.15, 0.85, markers)).astype(np.int8)
     columns = np.arange(markers)
     block_of = columns // min(MARKERS_IN_A_BLOCK, markers // 20)
     origins = random.integers(FOUNDER_HAPLOTYPES, size=(plants, 2, block_of[-1] + 1))
     calls = np.array([founders[pair[:, block_of], columns].sum(axis=0, dtype=np.int8) for pair in origins])
-    genetic = calls[:, random.choice(markers, 100, replace=False)] @ random.normal(size=100)
+    qtl = calls[:, random.choice(markers, 100, replace=False)]
+    genetic = qtl @ random.normal(size=100)
+    if dominance:
+        genetic += (qtl == 1) @ random.normal(0, 2 * dominance, 100)
     y = (genetic - genetic.mean()) / genetic.std() + random.normal(size=plants)
+    if classes:
+        y = np.searchsorted(np.quantile(y, np.arange(1, classes) / classes), y) + 1
+    return write(folder / "simulated", calls, y)
 
-    files, ids = (
-        Files(plants, markers, folder / f"simulated_{plants}_{markers}"),
-        [f"p{row:06}" for row in range(plants)],
-    )
+
+def real(folder: Path, source: Path, trait: str, every: int = 1) -> Files:
+    """The phenotyped plants of a diploid dataset, at every so many markers that pass the default quality control."""
+    y = pd.read_csv(source / "phenotypes.csv", index_col="id")[trait].dropna()
+    table = pd.read_csv(source / "genotypes.csv.gz", index_col="id").loc[y.index].iloc[:, ::every].round()
+    table = table.loc[:, (table.notna().mean() >= 0.5) & ((table.mean() - 1).abs() <= 0.98) & (table.std() > 0)]
+    return write(folder / source.name, table.fillna(-127).to_numpy(np.int8), y.to_numpy())
+
+
+def write(stem: Path, calls: np.ndarray, y: np.ndarray) -> Files:
+    plants, markers = calls.shape
+    files, ids, columns = Files(plants, markers, stem), [f"p{row:06}" for row in range(plants)], np.arange(markers)
     alleles = {"allele_1": ["A"] * markers, "allele_2": ["G"] * markers}
     to_bed(files.bed, calls, {"iid": ids, "chromosome": ["1"] * markers, "bp_position": columns + 1, **alleles})
     calls.T.tofile(files.stem.with_suffix(".int8"))

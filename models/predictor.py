@@ -23,10 +23,15 @@ CANDIDATES_AT_ONCE = 1024
 class Prediction(BaseModel):
     id: str
     value: float | None = Field(None, description="What the plant itself will show, on the trait's scale")
-    breeding_value: float | None = Field(None, description="The additive part, as a deviation from the training mean")
+    value_low: float | None = Field(None, description="With `value_high`, its 90% interval. Bayesian methods only")
+    value_high: float | None = None
+    breeding_value: float | None = Field(
+        None, description="The additive part, as a deviation from the training mean. A threshold model's is a liability"
+    )
     reliability: float | None = Field(None, description="Of the breeding value, from 0 to 1")
     probability_resistant: float | None = Field(None, description="Null if the trait has no `resistant_at`")
     resistant: bool | None = Field(None, description="Whether that probability is at least a half")
+    score_probabilities: dict[str, float] | None = Field(None, description="By score. Threshold models only")
     call_rate: float = Field(description="The share of the model's markers that the sample has a call for")
     reason: str | None = Field(None, description="Why there is no value")
 
@@ -34,9 +39,14 @@ class Prediction(BaseModel):
 class Predictor(Record):
     panel: Panel
     fit: Fit
-    additive: GblupFit  # gives breeding values, reliabilities and marker effects, whatever the method
+    gblup: GblupFit  # gives reliabilities, and the marker effects of a fit that has none
     sign: int
     calibration: Calibration | None
+    resistant_scores: list[float] | None = None  # where a plant is resistant by a single score
+
+    @property
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.fit.marker_effects() or self.gblup.marker_effects()
 
     def score(
         self, genotypes: Genotypes, trust_coding: bool = False, progress: Callable[[float], None] = lambda share: None
@@ -51,20 +61,28 @@ class Predictor(Record):
 
     def _score_aligned(self, ids: list[str], calls: np.ndarray) -> list[Prediction]:
         plants = self.panel.plants(calls)
-        values = self.fit.predict(plants)
+        forecast = self.fit.forecast(plants)
         columns = {
-            "value": values,
-            "breeding_value": self.additive.breeding_values(plants),
-            "reliability": self.additive.reference.reliabilities(plants, self.panel.variances),
+            "value": forecast.values,
+            "breeding_value": plants.times(self.marker_effects["effect"]),
+            "reliability": self.gblup.reference.reliabilities(plants, self.panel.variances),
         }
+        if forecast.intervals is not None:
+            columns["value_low"], columns["value_high"] = forecast.intervals.T
+        by_score = forecast.score_probabilities
         if self.calibration:
-            columns["probability_resistant"] = self.calibration.probabilities(self.sign * values)
+            columns["probability_resistant"] = self.calibration.probabilities(self.sign * forecast.values)
+            if by_score and self.resistant_scores:
+                by_score = _agreeing(by_score, self.resistant_scores, columns["probability_resistant"])
         predictions = []
         for row, rate in enumerate(call_rates(calls)):
-            # Eight digits hide the last bits, in which BLAS treats batches of different sizes differently.
-            figures: dict[str, Any] = {name: float(f"{column[row]:.8g}") for name, column in columns.items()}
+            figures: dict[str, Any] = {name: _rounded(column[row]) for name, column in columns.items()}
             if self.calibration:
                 figures["resistant"] = figures["probability_resistant"] >= 0.5
+            if by_score:
+                figures["score_probabilities"] = {
+                    f"{score:g}": round(float(by_score[score][row]), 10) for score in by_score
+                }
             if rate < MIN_CALL_RATE:
                 figures = {
                     "reason": f"It has calls for {round(rate * plants.markers)} of the model's {plants.markers} "
@@ -72,3 +90,17 @@ class Predictor(Record):
                 }
             predictions.append(Prediction(id=ids[row], call_rate=round(rate, 6), **figures))
         return predictions
+
+
+def _rounded(figure: float) -> float:
+    """Eight digits hide the last bits, in which BLAS treats batches of different sizes differently."""
+    return float(f"{figure:.8g}")
+
+
+def _agreeing(
+    by_score: dict[float, np.ndarray], resistant: list[float], calibrated: np.ndarray
+) -> dict[float, np.ndarray]:
+    """Scaled so that the resistant scores' probabilities add up to the calibrated one."""
+    totals = {side: sum(p for score, p in by_score.items() if (score in resistant) == side) for side in (True, False)}
+    targets = {True: calibrated, False: 1 - calibrated}
+    return {score: p * targets[score in resistant] / totals[score in resistant] for score, p in by_score.items()}

@@ -33,7 +33,7 @@ def delete_model(id: str, store: TheStore) -> None:
 
 @router.get("/{id}/effects", response_model=Page[Effect], responses=ALSO_CSV)
 def get_effects(id: str, store: TheStore, tabulator: Tabulator) -> Any:
-    """Additive marker effects. A nonlinear model gives those of GBLUP on the same plants."""
+    """Marker effects. A nonlinear model gives those of GBLUP on the same plants."""
     predictor = predictor_of(store, store.get(Model, id))
     markers = predictor.panel.markers
     columns = {
@@ -43,7 +43,7 @@ def get_effects(id: str, store: TheStore, tabulator: Tabulator) -> Any:
         "chromosome": [chromosome or None for chromosome in markers.chromosomes],
         "position": [None if math.isnan(position) else position for position in markers.positions.tolist()],
         "frequency": (predictor.panel.means / predictor.panel.ploidy).tolist(),
-        "effect": predictor.additive.effects.tolist(),
+        **{name: column.tolist() for name, column in predictor.marker_effects.items()},
     }
     return tabulator.page(Effect, Rows(columns).as_dicts())
 

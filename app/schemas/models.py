@@ -23,6 +23,8 @@ class Provenance(BaseModel):
     quality_control: QualityControl
     validation: Validation | None
     family_column: str | None
+    design: dict[str, Any] | None = None
+    known_markers: list[str]
     seed: int
     versions: dict[str, str]
 
@@ -36,6 +38,7 @@ class ModelView(View):
     ploidy: int
     heritability: dict[str, float | None] | None = Field(None, description="Where the method estimates it")
     variances: dict[str, float] | None = None
+    variance_errors: dict[str, float] | None = Field(None, description="Standard errors, or posterior SDs")
     estimates: dict[str, Any] = Field(description="Whatever else the method estimated or chose")
     warnings: list[str]
     fit_seconds: float
@@ -51,6 +54,13 @@ class Effect(BaseModel):
     position: float | None
     frequency: float = Field(description="Of the counted allele, in the training plants")
     effect: float = Field(description="What one more copy of the counted allele adds to the breeding value")
+    effect_sd: float | None = Field(None, description="Its posterior standard deviation")
+    inclusion_probability: float | None = Field(None, description="Under BayesB, the chance that it is not zero")
+    dominance_effect: float | None = Field(
+        None, description="In a diploid, the heterozygote less the homozygotes' mean"
+    )
+    dominance_effect_sd: float | None = None
+    dominance_inclusion_probability: float | None = None
 
 
 class HeldOut(BaseModel):
@@ -58,6 +68,6 @@ class HeldOut(BaseModel):
     repeat: int
     fold: str
     family: str
-    observed: float
+    observed: float = Field(description="Less the effects of any covariates")
     predicted: float
     probability_resistant: float | None

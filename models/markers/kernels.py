@@ -1,9 +1,8 @@
 """Single passes over a matrix of calls, in which a negative call is missing and counts as its marker's mean."""
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, fastmath=True)
+from models.jit import kernel
 
 
 @kernel
@@ -75,12 +74,35 @@ def transposed_times(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, by_
 
 
 @kernel
-def squared_lengths(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, if_missing: np.ndarray) -> np.ndarray:
-    """The diagonal of UU', with a missing call adding `if_missing`."""
+def squared_lengths(calls: np.ndarray, rows: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The diagonal of UU'."""
     lengths = np.empty(len(rows))
     for i in range(len(rows)):
         source, total = calls[rows[i]], 0.0
         for j in range(len(means)):
-            total += (source[j] - means[j]) ** 2 * (source[j] >= 0) + if_missing[j] * (source[j] < 0)
+            total += (source[j] - means[j]) ** 2 * (source[j] >= 0)
         lengths[i] = total
     return lengths
+
+
+@kernel
+def missing_totals(calls: np.ndarray, rows: np.ndarray, by_marker: np.ndarray) -> np.ndarray:
+    totals = np.zeros(len(rows))
+    for i in range(len(rows)):
+        source, total = calls[rows[i]], 0.0
+        for j in range(len(by_marker)):
+            total += by_marker[j] * (source[j] < 0)
+        totals[i] = total
+    return totals
+
+
+@kernel
+def dominance_codes(calls: np.ndarray, means: np.ndarray, ploidy: int, offset: float) -> np.ndarray:
+    """S + offset. For a fractional dosage x(x - 1) is interpolated between its whole neighbours."""
+    codes = np.empty(calls.shape, np.float32)
+    for i in range(len(calls)):
+        for j in range(len(means)):
+            x, p = np.float64(calls[i, j]), means[j] / ploidy
+            pairs = np.floor(x) * (2 * x - np.floor(x) - 1)
+            codes[i, j] = max(offset + (ploidy - 1) * p * (2 * x - ploidy * p) - pairs, 0) if x >= 0 else -1
+    return codes

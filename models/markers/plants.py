@@ -2,6 +2,9 @@
 
 With U the centred dosages (0 where missing) and p the counted allele's frequency, the additive kinship is
 G = UU' / sum(ploidy * p * (1 - p)) (VanRaden 2008, extended to polyploids).
+
+Dominance codes dosages 2, 1, 0 as -2q^2, 2pq, -2p^2, and its kinship is SS' / sum((2pq)^2) (Vitezica, Varona and
+Legarra 2013). For any ploidy m, S = -m(m - 1)p^2 + 2(m - 1)px - x(x - 1) (Endelman et al. 2018).
 """
 
 from functools import cached_property
@@ -52,8 +55,31 @@ class Population(Record):
         in_parallel(fill, strips)
         in_parallel(multiply, strips)
 
+    @cached_property
+    def heterozygosity(self) -> float:
+        return np.count_nonzero((self.calls >= 0.5) & (self.calls <= self.ploidy - 0.5)) / np.count_nonzero(
+            self.calls >= 0
+        )
+
+    @cached_property
+    def dominance(self) -> "Population":
+        """The dominance codes in place of calls. They are shifted above zero, below which a call is missing."""
+        offset, p = float(self.ploidy * (self.ploidy - 1)), self.means / self.ploidy
+        codes = kernels.dominance_codes(self.calls, self.means, self.ploidy, offset)
+        return DominanceCodes(
+            codes, np.full(len(p), offset), self.ploidy, 2 * offset * float(((p * (1 - p)) ** 2).sum())
+        )
+
     def plants(self) -> "Plants":
         return Plants(self, np.arange(len(self.calls)))
+
+
+class DominanceCodes(Population):
+    expected_length: float
+
+    @cached_property
+    def scale(self) -> float:
+        return self.expected_length
 
 
 class Plants(Record):
@@ -73,6 +99,10 @@ class Plants(Record):
     def _operands(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.population.calls, self.rows, self.population.means
 
+    @property
+    def dominance(self) -> "Plants":
+        return Plants(self.population.dominance, self.rows)
+
     def take(self, rows: np.ndarray | slice) -> "Plants":
         return Plants(self.population, self.rows[rows])
 
@@ -82,15 +112,23 @@ class Plants(Record):
         kernels.centre(*self._operands, first, centred)
         return centred
 
+    def columns(self, markers: np.ndarray) -> np.ndarray:
+        """A few markers' centred calls."""
+        calls = self.population.calls[np.ix_(self.rows, markers)]
+        return np.where(calls < 0, 0, calls - self.population.means[markers])
+
+    def missing_total(self, by_marker: np.ndarray) -> np.ndarray:
+        """Each plant's sum over the markers that it has no call for."""
+        return kernels.missing_totals(self.population.calls, self.rows, by_marker)
+
     def times(self, by_marker: np.ndarray) -> np.ndarray:
         return kernels.times(*self._operands, by_marker)
 
     def transposed_times(self, by_plant: np.ndarray) -> np.ndarray:
         return kernels.transposed_times(*self._operands, by_plant)
 
-    def self_kinship(self, if_missing: np.ndarray | None = None) -> np.ndarray:
-        if_missing = np.zeros(self.markers) if if_missing is None else if_missing
-        return kernels.squared_lengths(*self._operands, if_missing) / self.population.scale
+    def self_kinship(self) -> np.ndarray:
+        return kernels.squared_lengths(*self._operands) / self.population.scale
 
     def kinship(self, others: "Plants") -> np.ndarray:
         """A row for each of these plants. Across populations it is float64, so that batching cannot show."""

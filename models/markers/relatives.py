@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 
-from models.markers.kernels import gather, kernel
+from models.jit import kernel
+from models.markers.kernels import gather
 from models.markers.plants import Population
 
 AGREEMENT = 0.99

@@ -4,10 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from models.methods.bayesb import BayesB
+from models.methods.blasso import Blasso
 from models.methods.elm import Elm
 from models.methods.gblup import Gblup
+from models.methods.rkhs import Rkhs
 
-GenomicMethod = Annotated[Gblup | Elm, Field(discriminator="name")]
+GenomicMethod = Annotated[Gblup | Rkhs | Elm | Blasso | BayesB, Field(discriminator="name")]
 
 BASELINE = Gblup()
 RECOMMENDED: list[GenomicMethod] = [Gblup(), Elm()]

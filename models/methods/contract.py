@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from models.markers.plants import Plants
 from models.parameters import Parameters
 from models.record import Record
+from models.scores import Scores
+
+MIN_HETEROZYGOSITY = 0.05
 
 
 @dataclass(frozen=True)
@@ -18,15 +21,53 @@ class Training:
 
     plants: Plants
     y: np.ndarray
-    seed: int
+    weights: np.ndarray  # inverse error variances
+    covariates: np.ndarray  # centred, a plant a row. Candidates are predicted at zero
+    known_markers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # to be fitted as fixed effects
+    scores: Scores | None = None  # of an ordinal or binary trait
+    seed: int = 0
     final: bool = True  # false in a fold, whose fit only has to predict
     progress: Callable[[float], None] = lambda share: None  # call it often: it raises once the job is cancelled
+
+    @classmethod
+    def plain(cls, plants: Plants, y: np.ndarray, **fields: Any) -> "Training":
+        return replace(cls(plants, y, np.ones(len(y)), np.zeros((len(y), 0))), **fields)
+
+    def take(self, rows: np.ndarray, **fields: Any) -> "Training":
+        """A fold of it."""
+        fold = {"y": self.y[rows], "weights": self.weights[rows], "covariates": self.covariates[rows], "final": False}
+        scores = self.scores and self.scores.of_plants(rows)
+        return replace(self, plants=self.plants.take(rows), scores=scores, **fold | fields)
+
+    def terms(self, dominance: bool) -> tuple[dict[str, Plants], list[str]]:
+        """The codings to fit, and a warning if dominance was asked for and cannot be."""
+        if dominance and (share := self.plants.population.heterozygosity) < MIN_HETEROZYGOSITY:
+            return {"additive": self.plants}, [
+                f"Dominance was left out: only {share:.1%} of the calls are heterozygous."
+            ]
+        return {"additive": self.plants} | ({"dominance": self.plants.dominance} if dominance else {}), []
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a fit can say of candidates."""
+
+    values: np.ndarray
+    intervals: np.ndarray | None = None  # [plant, (low, high)], of 90%
+    score_probabilities: dict[float, np.ndarray] | None = None
 
 
 class Fit(Record):
     def predict(self, plants: Plants) -> np.ndarray:
         """What each plant will show, on the trait's scale, whichever plants come with it."""
         raise NotImplementedError
+
+    def forecast(self, plants: Plants) -> Forecast:
+        return Forecast(self.predict(plants))
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        """Columns of the effects' table, `effect` among them; or none, if the fit is not linear in the markers."""
+        return {}
 
     def describe(self) -> dict[str, Any]:
         """What the fit estimated or chose, as JSON."""

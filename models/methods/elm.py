@@ -12,10 +12,12 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtri
 
+from models.draws import bits
+from models.jit import kernel
 from models.markers.inputs import Inputs
-from models.markers.kernels import kernel
 from models.markers.plants import Plants
 from models.methods.contract import Fit, Method, Training
+from models.methods.mixed import without_covariates
 from models.record import Record
 from models.threads import blocks, each_in_parallel, in_parallel
 
@@ -55,17 +57,12 @@ class RandomLayer(Record):
 
 @kernel
 def _draw_weights(seed: int, first_neuron: int, quantiles: np.ndarray, weights: np.ndarray) -> None:
-    """SplitMix64 (Steele, Lea and Flood 2014) of a weight's place. Each byte picks a normal quantile."""
+    """Each random byte picks a normal quantile."""
     words = np.empty((weights.shape[1] + 7) // 8, np.uint64)
     draws = words.view(np.uint8)
     for neuron in range(len(weights)):
         for word in range(len(words)):
-            z = np.uint64(seed) + np.uint64((first_neuron + neuron) * len(words) + word + 1) * np.uint64(
-                0x9E3779B97F4A7C15
-            )
-            z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-            z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-            words[word] = z ^ z >> np.uint64(31)
+            words[word] = bits(seed, (first_neuron + neuron) * len(words) + word)
         for column in range(weights.shape[1]):
             weights[neuron, column] = quantiles[draws[column]]
 
@@ -105,23 +102,35 @@ class Elm(Method):
         inputs, x = Inputs.learn(training.plants)
         layer = RandomLayer(self.hidden, self.activation, self.weight_scale, training.seed)
         centred = self.ridge != 0
-        mean = float(training.y.mean()) if centred else 0.0
+        y, shares = without_covariates(training), training.weights / training.weights.sum()
+        mean, roots = float(shares @ y) if centred else 0.0, np.sqrt(shares * len(y))
         # With no ridge, a layer about as wide as the data is too ill-conditioned for float32.
         narrow = self.hidden <= len(x) * (1 if centred else 4)
         feed = layer.feed(x.astype(np.float64 if narrow else np.float32))
-        hidden = _TrainingOutputs(layer, feed, centred, training.progress)
+        hidden = _TrainingOutputs(layer, feed, shares * centred, roots, training.progress)
         values, vectors = hidden.narrow_spectrum() if narrow else hidden.wide_spectrum()
-        rotated, unit = vectors.T @ (training.y - mean), values.sum() / len(x)
-        ridge = _best_ridge(values, vectors, training.y - mean, unit) if self.ridge is None else self.ridge
+        rotated, unit = vectors.T @ (roots * (y - mean)), values.sum() / len(x)
+        ridge = _best_ridge(values, vectors, roots * (y - mean), shares, unit) if self.ridge is None else self.ridge
         weights = hidden.transposed_times(vectors @ (rotated / (values + ridge * unit)))
         return ElmFit(inputs, layer, mean - float(hidden.means @ weights), weights, ridge)
 
 
 class _TrainingOutputs:
-    """H', a block of neurons at a time. It is kept between the two passes over it only if it is small."""
+    """H', less its mean by `shares` and times the `roots` of the weights, a block of neurons at a time.
 
-    def __init__(self, layer: RandomLayer, feed: np.ndarray, centred: bool, progress: Callable[[float], None]) -> None:
-        self.layer, self.feed, self.centred, self.progress = layer, feed, centred, progress
+    It is kept between the two passes over it only if it is small.
+    """
+
+    def __init__(
+        self,
+        layer: RandomLayer,
+        feed: np.ndarray,
+        shares: np.ndarray,
+        roots: np.ndarray,
+        progress: Callable[[float], None],
+    ) -> None:
+        self.layer, self.feed, self.progress = layer, feed, progress
+        self.shares, self.roots = shares.astype(feed.dtype), roots.astype(feed.dtype)
         self.means = np.zeros(layer.width)
         shape = layer.width, feed.shape[1]
         self.kept = np.empty(shape, feed.dtype) if np.prod(shape) <= KEPT_OUTPUTS else None
@@ -154,23 +163,26 @@ class _TrainingOutputs:
     def _block(self, neurons: slice, done: float = 0) -> np.ndarray:
         self.progress(done + 0.5 * neurons.start / self.layer.width)
         block = self.layer.outputs(self.feed, neurons, None if self.kept is None else self.kept[neurons])
-        if self.centred:
-            _centre_rows(block, self.means[neurons])
+        _centre_rows(block, self.shares, self.roots, self.means[neurons])
         return block
 
 
 @kernel
-def _centre_rows(block: np.ndarray, means: np.ndarray) -> None:
+def _centre_rows(block: np.ndarray, shares: np.ndarray, roots: np.ndarray, means: np.ndarray) -> None:
     for neuron in range(len(block)):
-        outputs = block[neuron]
-        means[neuron] = mean = block.dtype.type(outputs.sum() / len(outputs))
+        outputs, mean = block[neuron], block.dtype.type(0)
         for plant in range(len(outputs)):
-            outputs[plant] -= mean
+            mean += shares[plant] * outputs[plant]
+        for plant in range(len(outputs)):
+            outputs[plant] = (outputs[plant] - mean) * roots[plant]
+        means[neuron] = mean
 
 
-def _best_ridge(values: np.ndarray, vectors: np.ndarray, deviations: np.ndarray, unit: float) -> float:
+def _best_ridge(
+    values: np.ndarray, vectors: np.ndarray, deviations: np.ndarray, shares: np.ndarray, unit: float
+) -> float:
     """A left-out residual is the fitted one over 1 - leverage."""
     shrinkage = values[:, None] / (values[:, None] + RIDGES * unit)
     residuals = deviations[:, None] - vectors @ (shrinkage * (vectors.T @ deviations)[:, None])
-    leverages = 1 / len(deviations) + vectors**2 @ shrinkage
+    leverages = shares[:, None] + vectors**2 @ shrinkage
     return float(RIDGES[np.argmin(((residuals / (1 - leverages)) ** 2).sum(axis=0))])

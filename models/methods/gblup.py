@@ -1,92 +1,78 @@
-"""Additive GBLUP: y = mean + g + e, with g ~ N(0, s_a G) and the variances by REML.
+"""GBLUP: y = Xb + a + d + e, with a ~ N(0, s_a G), optionally d ~ N(0, s_d D), and the variances by REML.
 
-Marker effects are back-solved, a = s_a U'Py / scale, so a value is one dot product. A candidate with kinships k to the
-training plants and G_cc to itself has reliability s_a k'Pk / G_cc. The variances are those of rrBLUP's `mixed.solve`.
+Marker effects are back-solved, as s_a U'Py / scale and s_d S'Py / scale, so a value is a dot product. A candidate with
+kinships k to the training plants and G_cc to itself has reliability s_a k'Pk / G_cc. The variances are those of
+rrBLUP's `mixed.solve` and gaston's `lmm.aireml`.
 """
 
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from models import cholesky
 from models.markers.plants import Plants
 from models.methods.contract import Fit, Method, Training
-from models.mixed.kinship_model import KinshipModel
+from models.methods.linear import Linear
+from models.methods.mixed import MixedFit
 from models.record import Record
 
 
 class Reference(Record):
-    """The training plants, and the factor L of their covariance V = s_e LL'."""
+    """The training plants, their fixed effects' design, and the factor L of their covariance V = s_e LL'."""
 
     plants: Plants
+    fixed: np.ndarray
     factor: np.ndarray
     variance_ratio: float  # s_a / s_e
 
     @cached_property
-    def _precise_factor(self) -> np.ndarray:
-        return self.factor.astype(np.float64)
+    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
+        factor = self.factor.astype(np.float64)
+        return factor, np.linalg.qr(cholesky.whiten(factor, self.fixed)).Q
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray) -> np.ndarray:
         """A missing call adds nothing to k and its marker's variance to G_cc, so it lowers the reliability."""
-        columns = np.column_stack([np.ones(len(self.plants)), self.plants.kinship(candidates)])
-        whitened = cholesky.whiten(self._precise_factor, columns)
-        mean, kinships = whitened[:, 0], whitened[:, 1:]
-        explained = (kinships**2).sum(axis=0) - (mean @ kinships) ** 2 / (mean @ mean)
-        total = np.maximum(candidates.self_kinship(marker_variances), 1e-12)
+        factor, fixed = self._whitening
+        kinships = cholesky.whiten(factor, self.plants.kinship(candidates))
+        explained = (kinships**2).sum(axis=0) - ((fixed.T @ kinships) ** 2).sum(axis=0)
+        unseen = candidates.missing_total(marker_variances) / candidates.population.scale
+        total = np.maximum(candidates.self_kinship() + unseen, 1e-12)
         return np.clip(self.variance_ratio * explained / total, 0, 1)
 
 
 class GblupFit(Fit):
-    intercept: float
-    effects: np.ndarray
-    variances: dict[str, float]
-    heritability: float
-    heritability_se: float
-    warnings: list[str]
+    linear: Linear
+    covariate_effects: np.ndarray
+    estimates: dict[str, Any]
     reference: Reference
 
     def predict(self, plants: Plants) -> np.ndarray:
-        return self.intercept + self.breeding_values(plants)
+        return self.linear.of(plants)
 
-    def breeding_values(self, plants: Plants) -> np.ndarray:
-        return plants.times(self.effects)
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.linear.columns()
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "intercept": self.intercept,
-            "variances": self.variances,
-            "heritability": {"additive": self.heritability, "additive_se": self.heritability_se, "dominance": None},
-            "warnings": self.warnings,
-        }
+        return {"intercept": self.linear.intercept, **self.estimates}
 
 
 class Gblup(Method):
     """Genomic BLUP, with variances estimated by REML."""
 
     name: Literal["gblup"] = "gblup"
+    dominance: bool = Field(False, description="Also fit dominance deviations")
 
     def fit(self, training: Training) -> GblupFit:
-        plants, ones = training.plants, np.ones(len(training.y))
-        model = KinshipModel(training.y, ones[:, None], [plants.kinship(plants)], ones)
-        maximum = model.fit(precise=training.final)
-        solution = maximum.point
-        additive, residual = solution.variances.tolist()
-        heritability = float(solution.shares[0])
-        gradient = model.sizes * (np.array([1, 0]) - heritability) / (solution.variances @ model.sizes)
-        warnings = {
-            "The additive variance is at its boundary of zero: the markers explain none of this trait, and the "
-            "ranking is no better than chance.": maximum.at_floor[0],
-            "The residual variance is at its boundary of zero, so heritability and reliabilities are probably too "
-            "high.": maximum.at_floor[1],
-            "REML did not converge, so the variances are approximate.": not maximum.converged,
-        }
-        return GblupFit(
-            intercept=float(solution.fixed_effects[0]),
-            effects=plants.transposed_times(solution.coefficients) * additive / plants.population.scale,
-            variances={"additive": additive, "residual": residual},
-            heritability=heritability,
-            heritability_se=float(np.sqrt(max(gradient @ maximum.covariance @ gradient, 0))),
-            warnings=[warning for warning, applies in warnings.items() if applies],
-            reference=Reference(plants, solution.factor, additive / residual),
-        )
+        terms, warnings = training.terms(self.dominance)
+        mixed = MixedFit.of(training, {name: plants.kinship(plants) for name, plants in terms.items()})
+        effects = [
+            plants.transposed_times(mixed.dual(name)) / plants.population.scale for name, plants in terms.items()
+        ]
+        effects[0] += mixed.known_effects
+        solution, estimates = mixed.maximum.point, mixed.estimates()
+        estimates["warnings"] += warnings
+        ratio = float(solution.variances[0] / solution.variances[-1])
+        reference = Reference(training.plants, solution.model.fixed, solution.factor, ratio)
+        return GblupFit(Linear(mixed.intercept, *effects), mixed.covariate_effects, estimates, reference)

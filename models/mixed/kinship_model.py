@@ -9,12 +9,13 @@ With V = sum(s_k K_k) + s_e diag(1/w) and P = V^-1 - V^-1 X (X'V^-1 X)^-1 X'V^-1
 No kinship is inverted, so clones and fewer markers than plants need no care.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from models import cholesky
-from models.markers.kernels import kernel
+from models.jit import kernel
 from models.mixed.lanczos import approximate_variances
 from models.mixed.reml import Maximum, maximise
 
@@ -34,7 +35,7 @@ class KinshipModel:
         diagonals = [*(kinship.diagonal() for kinship in self.kinships), 1 / self.weights]
         return np.array([max(diagonal.mean(dtype=np.float64), 1e-9) for diagonal in diagonals])
 
-    def fit(self, precise: bool = True) -> Maximum["Solution"]:
+    def fit(self, precise: bool = True, on_step: Callable[[], None] = lambda: None) -> Maximum["Solution"]:
         """Without `precise`, a large model's variances stop some 5% of a standard error short: enough to predict."""
         terms = len(self.kinships)
         shares = 1 / (terms * self.sizes[:-1])
@@ -44,7 +45,12 @@ class KinshipModel:
         # A tiny genetic variance, unlike none, still orders the plants. The residual's floor keeps V invertible.
         floors = np.append(np.full(terms, 1e-7), 1e-4) * (start @ self.sizes) / self.sizes
         tolerance = 1e-3 if len(self.y) <= LARGE else 0.02 if precise else 0.6
-        return maximise(lambda variances: Solution(self, variances), start, floors, tolerance)
+
+        def solve(variances: np.ndarray) -> Solution:
+            on_step()
+            return Solution(self, variances)
+
+        return maximise(solve, start, floors, tolerance)
 
 
 class Solution:

@@ -52,6 +52,11 @@ class Assessment:
     splits: list[Split]  # those of repeat 0 serve calibration alone
     predictions: list[np.ndarray]
     seconds: list[float]
+    offsets: np.ndarray | float = 0.0  # the covariates' effects, which no genomic prediction should be blamed for
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        return self.y - self.offsets
 
     def calibration(self, without: np.ndarray | None = None) -> Calibration | None:
         """Learned from held-out predictions, less those of some plants."""
@@ -105,7 +110,7 @@ class Assessment:
 
     def _figures(self, index: int) -> dict[str, float]:
         split, predicted, sign = self.splits[index], self.predictions[index], self.trait.sign
-        observed, deviations = self.y[split.test], predicted - predicted.mean()
+        observed, deviations = self.observed[split.test], predicted - predicted.mean()
         figures = {
             "predictive_ability": metrics.correlation(predicted, observed),
             "within_family_ability": metrics.within_family_correlation(predicted, observed, self.families[split.test]),
@@ -117,7 +122,7 @@ class Assessment:
         recovery = metrics.top_recovery(sign * predicted, sign * observed)
         figures["top_recovery"], figures["top_recovery_by_chance"] = recovery
         if index in self.probabilities:
-            resistant = self.trait.is_resistant(observed)
+            resistant = self.trait.is_resistant(self.y[split.test])
             majority = self.trait.is_resistant(self.y[split.train]).mean() >= 0.5
             figures["error_rate"] = np.mean((self.probabilities[index] >= 0.5) != resistant)
             figures["majority_error_rate"] = np.mean(resistant != majority)
@@ -125,7 +130,7 @@ class Assessment:
         return figures
 
     def _family_means(self, split: Split) -> np.ndarray:
-        families, y, count = self.families[split.train], self.y[split.train], self.families.max() + 1
+        families, y, count = self.families[split.train], self.observed[split.train], self.families.max() + 1
         sizes = np.bincount(families, minlength=count)
         means = np.where(sizes > 0, np.bincount(families, y, count) / np.maximum(sizes, 1), y.mean())
         return means[self.families[split.test]]

@@ -21,7 +21,7 @@ def f2(request, example):
 
 
 def fit_on(method, f2, y=None, **options):
-    return method.fit(Training(f2.plants.take(slice(200)), (f2.y if y is None else y)[:200], seed=7, **options))
+    return method.fit(Training.plain(f2.plants.take(slice(200)), (f2.y if y is None else y)[:200], seed=7, **options))
 
 
 def candidates(f2, rows=slice(200, None)):
@@ -53,7 +53,21 @@ def test_the_traits_unit_does_not_matter(method, f2):
 
 
 def test_a_fold_of_equal_scores_or_equal_plants_predicts_the_mean(method, f2):
-    assert set(method.held_out(Training(f2.plants, np.full(260, 3.0), seed=0), candidates(f2))) == {3}
+    assert set(method.held_out(Training.plain(f2.plants, np.full(260, 3.0), seed=0), candidates(f2))) == {3}
     clones = Population(np.repeat(f2.plants.population.calls[:1], 30, axis=0), f2.panel.means, 2).plants()
-    predicted = method.fit(Training(clones, f2.y[:30], seed=0)).predict(clones)
+    predicted = method.fit(Training.plain(clones, f2.y[:30], seed=0)).predict(clones)
     np.testing.assert_allclose(predicted, f2.y[:30].mean(), atol=0.1)
+
+
+def test_covariates_are_removed_and_precise_records_count_for_more(method, f2):
+    random = np.random.default_rng(0)
+    site = np.where(f2.truth + random.normal(size=260) > 0, 0.5, -0.5)[:200]  # better plants went to a worse site
+    covariates = np.column_stack([site, 2 * site, np.zeros(200)])
+    plain = fit_on(method, f2, covariates=covariates).predict(candidates(f2))
+    shifted = fit_on(method, f2, f2.y[:200] - 10 * site, covariates=covariates).predict(candidates(f2))
+    assert np.corrcoef(plain, shifted)[0, 1] > 0.98 and abs(plain.mean() - shifted.mean()) < 0.2
+
+    weights = np.tile([1, 0.01], 100)
+    y = f2.y[:200] + random.normal(size=200) * 0.5 / np.sqrt(weights) * (weights < 1)
+    weighted, unweighted = (fit_on(method, f2, y, weights=w).predict(candidates(f2)) for w in (weights, np.ones(200)))
+    assert np.corrcoef(weighted, f2.truth[200:])[0, 1] > np.corrcoef(unweighted, f2.truth[200:])[0, 1] + 0.05

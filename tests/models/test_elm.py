@@ -18,7 +18,9 @@ def hidden_layer(fit, plants):
 def test_no_ridge_is_the_pseudo_inverse(example, hidden):
     f2 = example()
     train, test = f2.plants.take(slice(100)), f2.plants.take(slice(100, None))
-    fit = Elm(hidden=hidden, ridge=0, activation="logistic", weight_scale=5).fit(Training(train, f2.y[:100], seed=3))
+    fit = Elm(hidden=hidden, ridge=0, activation="logistic", weight_scale=5).fit(
+        Training.plain(train, f2.y[:100], seed=3)
+    )
     expected = hidden_layer(fit, test) @ np.linalg.pinv(hidden_layer(fit, train)) @ f2.y[:100]
     np.testing.assert_allclose(fit.predict(test), expected, atol=0.01)
 
@@ -26,7 +28,7 @@ def test_no_ridge_is_the_pseudo_inverse(example, hidden):
 @pytest.mark.parametrize("hidden", [25, 300])
 def test_the_ridge_is_the_best_by_actually_leaving_out(example, hidden):
     f2 = example(plants=40, markers=30, heritability=0.8)
-    fit = Elm(hidden=hidden).fit(Training(f2.plants, f2.y, seed=0))
+    fit = Elm(hidden=hidden).fit(Training.plain(f2.plants, f2.y, seed=0))
     outputs = hidden_layer(fit, f2.plants)
 
     def prediction(ridge, rows, row):
@@ -51,7 +53,7 @@ def test_rotated_inputs_keep_lengths_and_angles(example):
 def test_the_widest_layer_is_never_held_whole(example):
     f2 = example(plants=400)
     tracemalloc.start()
-    fit = Elm(hidden=100_000).fit(Training(f2.plants, f2.y, seed=0))
+    fit = Elm(hidden=100_000).fit(Training.plain(f2.plants, f2.y, seed=0))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 400 * 100_000 * 4 / 8

@@ -106,7 +106,7 @@ def test_probabilities_come_true_in_new_seedlings(example):
         y, splits = f2.scores.max(axis=1).astype(float), Validation().draw(np.arange(245), seed)
 
         def predict(train, test, f2=f2, y=y):
-            return Gblup().fit(Training(f2.plants.take(train), y[train], seed=0)).predict(f2.plants.take(test))
+            return Gblup().fit(Training.plain(f2.plants.take(train), y[train], seed=0)).predict(f2.plants.take(test))
 
         held_out = [predict(split.train, split.test) for split in splits]
         calibration = Assessment(RUST, y[:245], np.zeros(245, int), splits, held_out, []).calibration()

@@ -1,7 +1,7 @@
 """The steps of a training that fit."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class Setup:
     def methods(self) -> list[Method]:
         """GBLUP always runs: it is the yardstick, and gives every model its breeding values and reliabilities."""
         return [*self.request.methods, *([] if BASELINE in self.request.methods else [BASELINE])]
+
+    @property
+    def training(self) -> Training:
+        cohort = self.cohort
+        return Training(cohort.plants, cohort.y, cohort.weights, cohort.covariates, cohort.known_markers, cohort.scores)
 
     def seed(self, split: int | None) -> int:
         """It depends neither on the other methods nor on who runs the step."""
@@ -74,14 +79,13 @@ def start(context: Context) -> Plan:
 
 def fit(context: Context, method: int) -> FinalFit:
     setup = context.shared(set_up)
-    training = Training(setup.cohort.plants, setup.cohort.y, setup.seed(None), progress=context.progress)
+    training = replace(setup.training, seed=setup.seed(None), progress=context.progress)
     started = time.perf_counter()
     return FinalFit(method, setup.methods[method].fit(training), time.perf_counter() - started)
 
 
 def validate(context: Context, method: int, first: int, last: int) -> HeldOutPredictions:
     setup = context.shared(set_up)
-    plants, y = setup.cohort.plants, setup.cohort.y
     predictions: list[np.ndarray] = []
     seconds = []
 
@@ -91,7 +95,7 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
     for index in range(first, last):
         progress(0)
         split, started = setup.cohort.splits[index], time.perf_counter()
-        training = Training(plants.take(split.train), y[split.train], setup.seed(index), final=False, progress=progress)
-        predictions.append(setup.methods[method].held_out(training, plants.take(split.test)))
+        training = setup.training.take(split.train, seed=setup.seed(index), progress=progress)
+        predictions.append(setup.methods[method].held_out(training, setup.cohort.plants.take(split.test)))
         seconds.append(time.perf_counter() - started)
     return HeldOutPredictions(method, predictions, seconds)

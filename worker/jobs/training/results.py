@@ -13,7 +13,7 @@ from app.store.tables import Model, new_id, now
 from models.methods import BASELINE
 from models.methods.gblup import GblupFit
 from models.predictor import Predictor
-from models.validation.assessment import Assessment
+from models.validation.assessment import Assessment, Metrics
 from worker.jobs.training.cohort import Cohort
 from worker.jobs.training.fits import FinalFit, HeldOutPredictions, Setup, set_up
 from worker.steps import Context, Done
@@ -23,32 +23,18 @@ def finish(context: Context) -> Done:
     setup, outputs = context.shared(set_up), context.outputs()
     cohort = setup.cohort
     finals = [output for output in outputs if isinstance(output, FinalFit)]
-    additive = finals[setup.methods.index(BASELINE)].fit
-    assert isinstance(additive, GblupFit)
-    heritability = cohort.trait.heritability or additive.heritability
+    baseline = finals[setup.methods.index(BASELINE)].fit
+    assert isinstance(baseline, GblupFit)
+    heritability = cohort.trait.heritability or baseline.estimates["heritability"]["additive"]
+    offsets = cohort.covariates @ baseline.covariate_effects
 
     models, rows = [], []
     for final in finals:
-        method, assessment = setup.methods[final.method], _assess(cohort, outputs, final.method)
-        estimates, metrics = final.fit.describe(), assessment.metrics(heritability)
-        view = ModelView(
-            id=new_id("model"),
-            created_at=now(),
-            method=method.name,
-            parameters=method.model_dump(exclude={"name"}),
-            trait=cohort.trait,
-            plants=len(cohort.ids),
-            markers=len(cohort.panel.markers),
-            ploidy=cohort.panel.ploidy,
-            heritability=estimates.pop("heritability", None),
-            variances=estimates.pop("variances", None),
-            warnings=list(dict.fromkeys([*estimates.pop("warnings", []), *additive.warnings])),
-            estimates=estimates,
-            fit_seconds=final.seconds,
-            metrics=metrics,
-            provenance=_provenance(context.job.id, setup),
-        )
-        predictor = Predictor(cohort.panel, final.fit, additive, cohort.trait.sign, assessment.calibration())
+        assessment = _assess(cohort, offsets, outputs, final.method)
+        gblup = final.fit if isinstance(final.fit, GblupFit) else baseline
+        view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup.estimates["warnings"])
+        calibration, resistant_scores = assessment.calibration(), _resistant_scores(cohort)
+        predictor = Predictor(cohort.panel, final.fit, gblup, cohort.trait.sign, calibration, resistant_scores)
         models.append(
             Model(
                 id=view.id,
@@ -65,7 +51,7 @@ def finish(context: Context) -> Done:
                 model_id=view.id,
                 baseline=final.method >= len(setup.request.methods),
                 **view.model_dump(include={"method", "parameters", "fit_seconds"}),
-                **metrics.model_dump() | {"warnings": view.warnings + metrics.warnings},
+                **view.metrics.model_dump() | {"warnings": view.warnings + view.metrics.warnings},
             )
         )
     rows.sort(key=_rank)
@@ -79,11 +65,41 @@ def finish(context: Context) -> Done:
     return Done(list(models), result)
 
 
+def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup_warnings: list[str]) -> ModelView:
+    method, cohort, estimates = setup.methods[final.method], setup.cohort, dict(final.fit.describe())
+    heritability = estimates.pop("heritability", None)
+    return ModelView(
+        id=new_id("model"),
+        created_at=now(),
+        method=method.name,
+        parameters=method.model_dump(exclude={"name"}),
+        trait=cohort.trait,
+        plants=len(cohort.ids),
+        markers=len(cohort.panel.markers),
+        ploidy=cohort.panel.ploidy,
+        heritability=heritability and {"additive": None, "dominance": None} | heritability,
+        variances=estimates.pop("variances", None),
+        variance_errors=estimates.pop("variance_errors", None),
+        warnings=list(dict.fromkeys([*estimates.pop("warnings", []), *gblup_warnings])),
+        estimates=estimates,
+        fit_seconds=final.seconds,
+        metrics=metrics,
+        provenance=_provenance(job_id, setup),
+    )
+
+
+def _resistant_scores(cohort: Cohort) -> list[float] | None:
+    scores = cohort.scores
+    if not scores or cohort.trait.resistant_at is None or len(scores.values) > len(cohort.y):
+        return None
+    return scores.scale[cohort.trait.is_resistant(scores.scale)].tolist()
+
+
 def _rank(row: LeaderboardRow) -> tuple[bool, float]:
     return row.baseline, np.inf if row.predictive_ability is None else -row.predictive_ability
 
 
-def _assess(cohort: Cohort, outputs: list[object], method: int) -> Assessment:
+def _assess(cohort: Cohort, offsets: np.ndarray, outputs: list[object], method: int) -> Assessment:
     parts = [output for output in outputs if isinstance(output, HeldOutPredictions) and output.method == method]
     return Assessment(
         cohort.trait,
@@ -92,6 +108,7 @@ def _assess(cohort: Cohort, outputs: list[object], method: int) -> Assessment:
         cohort.splits,
         [predictions for part in parts for predictions in part.predictions],
         [seconds for part in parts for seconds in part.seconds],
+        offsets,
     )
 
 
@@ -103,7 +120,7 @@ def _held_out(cohort: Cohort, assessment: Assessment) -> Rows:
         columns["repeat"] += [split.repeat] * len(split.test)
         columns["fold"] += [split.fold] * len(split.test)
         columns["family"] += cohort.families[split.test].tolist()
-        columns["observed"] += cohort.y[split.test].tolist()
+        columns["observed"] += assessment.observed[split.test].tolist()
         columns["predicted"] += assessment.predictions[index].tolist()
         columns["probability_resistant"] += assessment.probabilities.get(index, np.full(len(split.test), None)).tolist()
     return Rows(columns)
@@ -115,7 +132,9 @@ def _provenance(job_id: str, setup: Setup) -> Provenance:
         genotypes=Source(id=setup.genotypes.id, **setup.genotypes.summary),
         phenotypes=Source(id=setup.phenotypes.id, **setup.phenotypes.summary),
         versions=_versions(),
-        **setup.request.model_dump(include={"quality_control", "validation", "family_column", "seed"}),
+        **setup.request.model_dump(
+            include={"quality_control", "validation", "family_column", "design", "known_markers", "seed"}
+        ),
     )
 
 

@@ -1,0 +1,1 @@
+"""Bayesian regression on markers, by one Gibbs sampler."""

@@ -1,0 +1,93 @@
+"""A training as a mixed model on some kinships: what GBLUP and RKHS share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import qr
+
+from models.errors import DataError
+from models.methods.contract import Training
+from models.mixed.kinship_model import KinshipModel, Solution
+from models.mixed.reml import Maximum
+
+
+@dataclass(frozen=True)
+class MixedFit:
+    names: list[str]  # of the kinships
+    maximum: Maximum[Solution]
+    intercept: float
+    covariate_effects: np.ndarray
+    known_effects: np.ndarray  # by marker: zero but at the known ones
+
+    @classmethod
+    def of(cls, training: Training, kinships: dict[str, np.ndarray], precise: bool = True) -> "MixedFit":
+        columns = np.hstack([training.covariates, training.plants.columns(training.known_markers)])
+        estimable = _independent(columns)
+        if len(estimable) + 3 > len(columns):
+            raise DataError(
+                f"{len(columns)} plants are too few for {len(estimable)} fixed effects. Name fewer in `design` and "
+                "`known_markers`."
+            )
+        fixed = np.column_stack([np.ones(len(columns)), columns[:, estimable]])
+        model = KinshipModel(training.y, fixed, list(kinships.values()), training.weights)
+        maximum = model.fit(precise and training.final, lambda: training.progress(0.5))
+        effects, known = np.zeros(columns.shape[1]), np.zeros(training.plants.markers)
+        effects[estimable] = maximum.point.fixed_effects[1:]
+        covariates, known[training.known_markers] = np.split(effects, [training.covariates.shape[1]])
+        return cls(list(kinships), maximum, float(maximum.point.fixed_effects[0]), covariates, known)
+
+    def dual(self, name: str) -> np.ndarray:
+        """The weights that turn a plant's kinships into the BLUP of that term."""
+        return self.maximum.point.variances[self.names.index(name)] * self.maximum.point.coefficients
+
+    def estimates(self) -> dict[str, Any]:
+        """Variances and their shares, with standard errors from the information matrix and the delta method."""
+        solution, covariance, names = self.maximum.point, self.maximum.covariance, [*self.names, "residual"]
+        sizes = solution.model.sizes
+        gradients = (np.eye(len(names)) - solution.shares[:, None]) * sizes / (solution.variances @ sizes)
+        share_errors = np.sqrt(np.clip(((gradients @ covariance) * gradients).sum(axis=1), 0, 1))
+        heritability: dict[str, float] = {}
+        for name, share, error in zip(self.names, solution.shares.tolist(), share_errors.tolist(), strict=False):
+            heritability |= {name: share, f"{name}_se": error}
+        return {
+            "variances": dict(zip(names, solution.variances.tolist(), strict=True)),
+            "variance_errors": dict(zip(names, np.sqrt(np.abs(covariance.diagonal())).tolist(), strict=True)),
+            "heritability": heritability,
+            "warnings": self._warnings(),
+        }
+
+    def _warnings(self) -> list[str]:
+        *genetic, residual = self.maximum.at_floor
+        outcome = "the markers explain none of this trait, and the ranking is no better than chance"
+        outcome = "the known markers alone rank the plants" if self.known_effects.any() else outcome
+        warnings = [
+            f"The {name} variance is at its boundary of zero: {outcome if all(genetic) else 'the data show none'}."
+            for name, at_floor in zip(self.names, genetic, strict=True)
+            if at_floor
+        ]
+        if residual:
+            warnings.append(
+                "The residual variance is at its boundary of zero, so heritability and reliabilities may be too high."
+            )
+        if not self.maximum.converged:
+            warnings.append("REML did not converge, so the variances are approximate.")
+        return warnings
+
+
+def without_covariates(training: Training) -> np.ndarray:
+    """For methods that cannot fit covariates: y less GBLUP's estimate of their effects, from the same plants."""
+    if not training.covariates.size:
+        return training.y
+    fit = MixedFit.of(training, {"additive": training.plants.kinship(training.plants)}, precise=False)
+    return training.y - training.covariates @ fit.covariate_effects
+
+
+def _independent(columns: np.ndarray) -> np.ndarray:
+    """Which columns add something to an intercept. In a fold, a site or an allele may be absent."""
+    if not columns.size:
+        return np.zeros(0, int)
+    triangle, order = qr(
+        (columns - columns.mean(axis=0)) / np.linalg.norm(columns, axis=0).clip(1e-300), mode="r", pivoting=True
+    )
+    return np.sort(order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-7)])

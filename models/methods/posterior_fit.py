@@ -1,0 +1,79 @@
+"""A posterior, kept as mean effects and a few hundred draws, from which each candidate gets an interval."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from models.markers.plants import MARKERS_AT_ONCE, Plants
+from models.methods.contract import Fit, Forecast
+from models.methods.linear import Linear
+from models.record import Record
+from models.threads import blocks
+
+Z90 = float(ndtri(0.95))
+
+
+class Deviations(Record):
+    """Draws of one term's effects less their mean, in 127ths of each marker's largest."""
+
+    draws: np.ndarray  # [draw, marker], int8
+    steps: np.ndarray
+    if_missing: np.ndarray  # the variance that a missing call adds
+
+    @classmethod
+    def of(cls, deviations: np.ndarray, if_missing: np.ndarray) -> "Deviations":
+        steps = np.maximum(np.abs(deviations).max(axis=0) / 127, 1e-30)
+        return cls(np.rint(deviations / steps).astype(np.int8), steps, if_missing)
+
+    def values(self, plants: Plants) -> np.ndarray:
+        parts = blocks(plants.markers, MARKERS_AT_ONCE)
+        return np.sum([plants.centred(part) * self.steps[part] @ self.draws[:, part].T for part in parts], axis=0)
+
+
+class Thresholds(Record):
+    """From a liability to a score."""
+
+    cuts: np.ndarray
+    classes: np.ndarray  # the scores that occurred in training
+    scale: np.ndarray  # all scores
+    noise: float  # the variance of a score's liability around its plant's
+
+    def probabilities(self, liabilities: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
+        below = ndtr((self.cuts[:, None] - liabilities) / np.sqrt(self.noise + variances))
+        return np.maximum(np.diff(below, axis=0, prepend=0, append=1), 1e-15)  # a score that occurred is possible
+
+
+class PosteriorFit(Fit):
+    linear: Linear
+    deviations: list[Deviations]  # additive, then any dominance
+    intercept_deviations: np.ndarray
+    thresholds: Thresholds | None
+    columns: dict[str, np.ndarray]
+    estimates: dict[str, Any]
+
+    def predict(self, plants: Plants) -> np.ndarray:
+        return self.forecast(plants).values if self.thresholds else self.linear.of(plants)
+
+    def forecast(self, plants: Plants) -> Forecast:
+        means, variances = self.linear.of(plants), self._variances(plants)
+        ends = means + Z90 * np.sqrt(variances) * np.array([[-1], [1]])
+        if not (thresholds := self.thresholds):
+            return Forecast(means, ends.T)
+        probabilities = thresholds.probabilities(means, variances)
+        by_score = dict.fromkeys(thresholds.scale.tolist(), np.zeros(len(plants)))
+        by_score |= zip(thresholds.classes.tolist(), probabilities, strict=True)
+        intervals = np.column_stack([thresholds.classes @ thresholds.probabilities(end, 0) for end in ends])
+        return Forecast(thresholds.classes @ probabilities, intervals, by_score)
+
+    def _variances(self, plants: Plants) -> np.ndarray:
+        terms = list(zip(self.deviations, [plants, plants.dominance] if self.deviations[1:] else [plants], strict=True))
+        draws = self.intercept_deviations + sum(deviations.values(coded) for deviations, coded in terms)
+        unseen = sum(coded.missing_total(deviations.if_missing) for deviations, coded in terms)
+        return (draws**2).mean(axis=1) + unseen
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.linear.columns() | self.columns
+
+    def describe(self) -> dict[str, Any]:
+        return {"intercept": self.linear.intercept, **self.estimates}

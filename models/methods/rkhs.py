@@ -1,0 +1,71 @@
+"""Reproducing kernel Hilbert space regression (Gianola and van Kaam 2008) with a Gaussian kernel.
+
+y = Xb + g + e, with g ~ N(0, s_g K) and K = exp(-h D / mean(D)), where D holds the plants' squared distances in marker
+space. A small bandwidth h gives GBLUP, and a larger one adds interactions of every order. h maximises the restricted
+likelihood.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.optimize import minimize_scalar
+
+from models.markers.plants import Plants
+from models.methods.contract import Fit, Method, Training
+from models.methods.linear import Linear
+from models.methods.mixed import MixedFit
+
+BANDWIDTHS = (0.02, 5.0)  # beyond these K is linear, or cannot be told from the residual
+
+
+class RkhsFit(Fit):
+    known: Linear
+    reference: Plants
+    rate: float  # h / mean(D)
+    dual: np.ndarray
+    estimates: dict[str, Any]
+
+    def predict(self, plants: Plants) -> np.ndarray:
+        distances = _squared_distances(self.reference, plants).astype(np.float64)
+        return self.known.of(plants) + self.dual @ np.expm1(-self.rate * distances)
+
+    def describe(self) -> dict[str, Any]:
+        return self.estimates
+
+
+class Rkhs(Method):
+    """Gaussian kernel regression, which also catches interactions between markers."""
+
+    name: Literal["rkhs"] = "rkhs"
+    bandwidth: float | None = Field(None, ge=0.001, le=100, description="Unset: by restricted likelihood")
+
+    def fit(self, training: Training) -> RkhsFit:
+        distances = _squared_distances(training.plants, training.plants)
+        unit = max(float(distances.mean(dtype=np.float64)), 1e-6)
+
+        def fit_at(bandwidth: float, precise: bool) -> tuple[MixedFit, np.ndarray]:
+            """The intercept absorbs K's row and column means. Without them float32 keeps the digits that matter."""
+            kernel = np.expm1(distances * np.float32(-bandwidth / unit))
+            means = kernel.mean(axis=0, dtype=np.float64)
+            kernel -= means.astype(np.float32)
+            kernel -= (means - means.mean()).astype(np.float32)[:, None]
+            return MixedFit.of(training, {"genomic": kernel}, precise), means
+
+        def misfit(log_bandwidth: float) -> float:
+            return -fit_at(np.exp(log_bandwidth), precise=False)[0].maximum.point.log_likelihood
+
+        search = {"bounds": np.log(BANDWIDTHS), "options": {"xatol": 0.1 if training.final else 0.5}}
+        bandwidth = self.bandwidth or float(np.exp(minimize_scalar(misfit, **search).x))
+        mixed, means = fit_at(bandwidth, precise=True)
+        dual = mixed.dual("genomic") - mixed.dual("genomic").mean()
+        known = Linear(mixed.intercept - float(means @ dual), mixed.known_effects)
+        return RkhsFit(known, training.plants, bandwidth / unit, dual, {"bandwidth": bandwidth, **mixed.estimates()})
+
+
+def _squared_distances(plants: Plants, others: Plants) -> np.ndarray:
+    distances = plants.kinship(others)
+    distances *= -2
+    distances += plants.self_kinship().astype(distances.dtype)[:, None]
+    distances += others.self_kinship().astype(distances.dtype)
+    return np.maximum(distances, 0, out=distances)
