@@ -41,9 +41,10 @@ def maximise(
 ) -> Maximum[P]:
     """Climb until a step is shorter than `tolerance` standard errors. That last step is taken too."""
     point = evaluate(np.maximum(start, floors))
+    least_information = 1e-9 / point.variances**2  # in each variance's own unit: weights give the residual another
     for _ in range(MAX_ITERATIONS):
         score, information = point.derivatives()
-        information = information + np.diag(1e-9 * np.diag(information) + 1e-12 * information.max())
+        information = information + np.diag(1e-9 * np.diag(information) + least_information)
         step = _bounded_step(score, information, floors - point.variances)
         origin, lowest = point.variances, point.log_likelihood - point.rounding
         while True:
