@@ -1,5 +1,6 @@
 """Genotypes and phenotypes."""
 
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, UploadFile
@@ -7,11 +8,12 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from app.api.context import TheStore
-from app.api.listing import ALSO_CSV, Lister, Page
+from app.api.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.api.starting import STARTS_A_JOB, Starter
 from app.formats import ReadOptions
 from app.schemas.datasets import DatasetKind, DatasetView, ImportRequest, StoredFile
 from app.schemas.jobs import JobView
+from app.store.rows import Rows
 from app.store.tables import Dataset, new_id
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -56,6 +58,15 @@ def list_datasets(lister: Lister, kind: DatasetKind | None = None) -> Any:
 @router.get("/{id}")
 def get_dataset(id: str, store: TheStore) -> DatasetView:
     return DatasetView.of(store.get(Dataset, id))
+
+
+@router.get("/{id}/records", response_model=Page[dict[str, Any]], responses=ALSO_CSV)
+def get_records(id: str, store: TheStore, tabulator: Tabulator) -> Any:
+    """The rows of a dataset of phenotypes, uploaded or adjusted."""
+    phenotypes = store.load(store.dataset(id, "phenotypes"))
+    columns = {name: phenotypes.values(name) for name in phenotypes.columns}
+    row_type: Any = SimpleNamespace(model_fields=columns)  # the user's names need not be valid fields
+    return tabulator.page(row_type, Rows(columns).as_dicts())
 
 
 @router.delete("/{id}", status_code=204)

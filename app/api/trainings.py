@@ -4,11 +4,11 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from app.api.adjustments import check_columns
 from app.api.context import TheStore
 from app.api.jobs import get_job
 from app.api.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.api.starting import STARTS_A_JOB, Starter
-from app.formats.names import find_column
 from app.problems import Refusal
 from app.schemas.jobs import JobView
 from app.schemas.trainings import LeaderboardRow, TrainingRequest
@@ -27,9 +27,7 @@ async def start_training(request: TrainingRequest, starter: Starter) -> JobView:
 def _check_names(store: Store, request: TrainingRequest) -> None:
     """A slip of the keyboard should not have to wait in the queue."""
     store.dataset(request.genotypes, "genotypes")
-    phenotypes = store.dataset(request.phenotypes, "phenotypes")
-    for column in request.columns:
-        find_column(column, phenotypes.summary["columns"], phenotypes.name)
+    check_columns(store.dataset(request.phenotypes, "phenotypes"), request.columns, request.design)
 
 
 @router.get("", response_model=Page[JobView], responses=ALSO_CSV)

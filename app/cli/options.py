@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +14,17 @@ def input_file(help: str) -> Any:
     return typer.Argument(help=help, exists=True, dir_okay=False)
 
 
+def given(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def design(
+    fixed: list[str] | None, random: list[str] | None, covariates: list[str] | None, nuisance: list[str] | None
+) -> dict[str, Any]:
+    nuisance = [] if nuisance == ["none"] else nuisance
+    return given(fixed=fixed, random=random, covariates=covariates, nuisance=nuisance)
+
+
 Url = Annotated[str | None, option("A running service. Unset: start one for this run.", "Service", envvar="ROYA_URL")]
 Key = Annotated[str | None, option("Its API key.", "Service", envvar="ROYA_API_KEY")]
 DataDir = Annotated[
@@ -22,10 +33,26 @@ DataDir = Annotated[
 ]
 
 GenotypeFile = Annotated[Path, input_file("A CSV or TSV table (gzip too), or a PLINK .bed.")]
+PhenotypeFile = Annotated[Path, input_file("A CSV or TSV table of scores.")]
+IdColumn = Annotated[str | None, option("The phenotypes' column of IDs.", "Files")]
 Coding = Annotated[str | None, option("How calls are written: 0/1/2, -1/0/1 or 0/0.5/1.", "Files")]
 Missing = Annotated[str | None, option("More codes for a missing value: -9,9.", "Files")]
 Encoding = Annotated[str | None, option("If not UTF-8, UTF-16 or Windows-1252.", "Files")]
 Decimal = Annotated[str | None, option("The decimal mark, where 1,234 could be either.", "Files")]
+
+TraitColumns = Annotated[list[str], option("The column of scores. Repeat it for repeated evaluations.", "Trait")]
+Combine = Annotated[Literal["max", "min", "mean", "audpc"] | None, option("How repeated scores become one.", "Trait")]
+Days = Annotated[list[float] | None, option("For audpc, the day of each --trait. Repeat it.", "Trait")]
+DateColumn = Annotated[str | None, option("With an evaluation a row, its day or date.", "Trait")]
+PlotColumns = Annotated[list[str] | None, option("Tells a plant's plots apart. Repeat it.", "Trait")]
+WeightColumn = Annotated[str | None, option("Each row's inverse error variance.", "Trait")]
+AllowUnequal = Annotated[bool, option("Combine though some plots were scored less.", "Trait")]
+AllowOutliers = Annotated[bool, option("Accept a score such as -9 or 99.", "Trait")]
+
+Fixed = Annotated[list[str] | None, option("A factor with fixed effects: year, or year:block. Repeat it.", "Design")]
+Random = Annotated[list[str] | None, option("One with random effects. Repeat it.", "Design", show_default="id")]
+Covariates = Annotated[list[str] | None, option("A numeric column with a slope. Repeat it.", "Design")]
+Nuisance = Annotated[list[str] | None, option("A random term to remove, or 'none'. Repeat it.", "Design")]
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Save the whole table as CSV.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the service's whole reply instead of a table.")]

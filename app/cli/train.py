@@ -12,22 +12,32 @@ from app.cli import flows, options
 from app.cli.client import Json
 from app.cli.connection import connected
 from app.cli.display import results, save_table, show_training
-from app.cli.options import input_file, option
+from app.cli.options import given, option
 
 
 def train(
     genotypes: options.GenotypeFile,
-    phenotypes: Annotated[Path, input_file("A CSV or TSV table of scores.")],
-    trait: Annotated[list[str], option("The column of scores. Repeat it for repeated evaluations.", "Trait")],
+    phenotypes: options.PhenotypeFile,
+    trait: options.TraitColumns,
     better: Annotated[Literal["lower", "higher"], option("Which way the scores are better.", "Trait")],
     type: Annotated[Literal["continuous", "ordinal", "binary"], option("The kind of scale.", "Trait")] = "continuous",
     resistant_at: Annotated[float | None, option("A plant is resistant at this score or better.", "Trait")] = None,
-    combine: Annotated[Literal["max", "min", "mean"] | None, option("How repeated scores become one.", "Trait")] = None,
-    allow_unequal_evaluations: Annotated[
-        bool, option("Take max or min of unequal numbers of scores.", "Trait")
-    ] = False,
-    allow_outliers: Annotated[bool, option("Accept a score such as -9 or 99.", "Trait")] = False,
+    level: Annotated[list[float] | None, option("A score of an ordinal scale. Repeat it, ascending.", "Trait")] = None,
+    combine: options.Combine = None,
+    day: options.Days = None,
+    date_column: options.DateColumn = None,
+    plot_column: options.PlotColumns = None,
+    weight_column: options.WeightColumn = None,
+    allow_unequal_evaluations: options.AllowUnequal = False,
+    allow_outliers: options.AllowOutliers = False,
     heritability: Annotated[float | None, option("For accuracy. Unset: GBLUP's estimate.", "Trait")] = None,
+    fixed: options.Fixed = None,
+    random: options.Random = None,
+    covariate: options.Covariates = None,
+    nuisance: options.Nuisance = None,
+    known_marker: Annotated[
+        list[str] | None, typer.Option(help="A marker to fit as a fixed effect. Repeat it.")
+    ] = None,
     method: Annotated[list[str] | None, typer.Option(help="NAME, or elm:hidden=5000,ridge=0. Repeat it.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
     folds: Annotated[int | None, option("Random folds.", "Validation", show_default="5")] = None,
@@ -39,7 +49,7 @@ def train(
     validate: Annotated[bool, option("Without it, fit once.", "Validation")] = True,
     ploidy: Annotated[int | None, option("Copies of each chromosome.", "Files", show_default="2")] = None,
     map: Annotated[Path | None, option("A table of marker, chrom and pos.", "Files", exists=True)] = None,
-    id_column: Annotated[str | None, option("The phenotypes' column of IDs.", "Files")] = None,
+    id_column: options.IdColumn = None,
     coding: options.Coding = None,
     missing: options.Missing = None,
     encoding: options.Encoding = None,
@@ -51,22 +61,29 @@ def train(
     data_dir: options.DataDir = None,
 ) -> None:
     """Validate and train models from files, and print the leaderboard."""
-    request = _given(
-        trait=_given(
+    request = given(
+        trait=given(
             column=trait[0] if len(trait) == 1 else trait,
             better=better,
             type=type,
             resistant_at=resistant_at,
+            levels=level,
             combine=combine,
+            days=day,
+            date_column=date_column,
+            plot_columns=plot_column,
+            weight_column=weight_column,
             allow_unequal_evaluations=allow_unequal_evaluations,
             allow_outliers=allow_outliers,
             heritability=heritability,
         ),
+        design=options.design(fixed, random, covariate, nuisance) or None,
+        known_markers=known_marker,
         methods=[parse_method(text) for text in method] if method else None,
         family_column=family_column,
         seed=seed,
     )
-    scheme = _given(folds=folds, holdout=holdout, fold_column=fold_column, repeats=repeats, group_column=group_column)
+    scheme = given(folds=folds, holdout=holdout, fold_column=fold_column, repeats=repeats, group_column=group_column)
     request["validation"] = scheme if validate else None
     reading = {"missing": missing, "encoding": encoding, "decimal": decimal}
     with connected(url, key, data_dir) as client:
@@ -96,7 +113,3 @@ def parse_method(text: str) -> Json:
         with suppress(ValueError):
             method[parameter] = json.loads(value)
     return method
-
-
-def _given(**fields: object) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}

@@ -13,6 +13,21 @@ ID_NAME = re.compile(rf"id|(id)?({SAMPLE})s?(id|name|code)?")
 MARKER_NAME = re.compile(r"(marker|snp|locus|loci|variant|probeset)s?(id|name)?|rs|rsid|alleleid|marcador")
 CHROMOSOME_NAME = re.compile(r"chr|chrom|chromosome|lg|linkagegroup")
 POSITION_NAME = re.compile(r"(pos|position|chrompos)(bp|cm|mb)?|bp|cm")
+ENVIRONMENT = (
+    "year|yr|season|harvest|site|location|loc|env|environment|trial|study|experiment"
+    "|ano|año|année|safra|colheita|cosecha|local|localidad|ambiente|ensaio|ensayo"
+)
+LAYOUT = (
+    "block|blk|rep|repl|replicate|replication|row|col|column|range|plot|field|tray|bench|batch|bloco|bloque|parcela"
+)
+PARENT = (
+    "father|mother|male|female|sire|dam|parent|family|fam|cross|progeny|pedigree|population"
+    "|pai|mãe|padre|madre|familia|família|progênie"
+)
+_NUMBERED = r"(id|name|code|no|number|\d)?"
+ENVIRONMENT_NAME = re.compile(rf"({ENVIRONMENT})+{_NUMBERED}")
+LAYOUT_NAME = re.compile(rf"(sub|i|incomplete)?({ENVIRONMENT}|{LAYOUT})+{_NUMBERED}")
+PARENT_NAME = re.compile(rf"({PARENT})+{_NUMBERED}")
 SUMMARY_NAME = re.compile(r"(grand|overall)?(totals?|sum|mean|average|média)")
 
 
@@ -36,6 +51,12 @@ def find_column(wanted: str, columns: Sequence[str], file: str) -> str:
     if not near:
         raise DataError(f"{file} has no column {wanted!r}. Its columns are {examples(filter(None, columns), 60)}.")
     return near[0]
+
+
+def term_columns(term: str, columns: Sequence[str], id_column: str, file: str) -> list[str]:
+    """The columns of a design's term: one, or those of an interaction `a:b`. `id` is the ID column."""
+    parts = [term] if term in columns else [part.strip() for part in term.split(":")]
+    return sorted({id_column if part == "id" else find_column(part, columns, file) for part in parts})
 
 
 def require_unique(names: Sequence[str], what: str, place: Callable[[int], str], remedy: str = "") -> None:

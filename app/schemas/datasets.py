@@ -29,6 +29,7 @@ class DatasetView(View):
     name: str
     files: list[StoredFile]
     understood: dict[str, Any] = Field(description="How the files were read, with any warnings")
+    parent: str | None = Field(None, description="The dataset that an adjustment made it from")
     samples: int
     ploidy: int | None = None
     markers: int | None = None

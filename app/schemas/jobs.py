@@ -4,6 +4,7 @@ from pydantic import Field
 
 from app.problems import Problem
 from app.schemas import Time, View
+from app.schemas.adjustments import AdjustmentResult
 from app.schemas.datasets import ImportResult
 from app.schemas.predictions import PredictionResult
 from app.schemas.trainings import TrainingResult
@@ -16,7 +17,7 @@ class JobView(View):
     status: JobStatus
     progress: float = Field(description="From 0 to 1")
     activity: str | None = Field(None, description="What it is doing")
-    result: ImportResult | TrainingResult | PredictionResult | None = None
+    result: AdjustmentResult | ImportResult | TrainingResult | PredictionResult | None = None
     error: Problem | None = None
     started_at: Time | None = None
     finished_at: Time | None = None

@@ -3,8 +3,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from app.schemas import examples
+from models.design import Design
 from models.markers.panel import QualityControl
 from models.methods import RECOMMENDED, GenomicMethod
+from models.mixed.adjustment import Components
 from models.parameters import Parameters
 from models.trait import Trait
 from models.validation.assessment import Metrics
@@ -28,6 +30,7 @@ class TrainingRequest(Parameters):
     genotypes: str = Field(description="A dataset's ID")
     phenotypes: str = Field(description="A dataset's ID")
     trait: Trait
+    design: Design | None = Field(None, description="For plot-level records, or covariates. `id` is always fitted")
     known_markers: list[str] = Field([], max_length=100, description="Resistance markers, to fit as fixed effects")
     methods: list[GenomicMethod] = Field(RECOMMENDED, min_length=1, max_length=50)
     validation: Validation | None = Field(Validation(), description="Null fits once, and measures nothing")
@@ -37,10 +40,10 @@ class TrainingRequest(Parameters):
 
     @property
     def columns(self) -> list[str]:
-        """Every column of the phenotypes that it names."""
+        """Every column of the phenotypes that it names, outside the design."""
         validation = self.validation or Validation()
         labels = (self.family_column, validation.fold_column, validation.group_column)
-        return [*self.trait.columns, *(column for column in labels if column is not None)]
+        return [*self.trait.named_columns, *(column for column in labels if column is not None)]
 
 
 class Entry(BaseModel):
@@ -79,6 +82,7 @@ class DataReport(BaseModel):
     separated_duplicates: list[list[str]] = Field(description="Those that the given folds separate")
     families: int
     families_from: Literal["family_column", "marker_clusters"]
+    design: Components | None = Field(None, description="Of the model that turned records into plants' values")
 
 
 class TrainingResult(BaseModel):

@@ -8,6 +8,9 @@ import sys
 
 import pytest
 
+from tests.support.plants import GENOTYPES
+from tests.support.trials import PLOTS
+
 TRAIN = "train simulated_genotypes.csv simulated_scores.csv --better lower --trait may"
 
 
@@ -54,6 +57,17 @@ def test_train_then_predict(roya, folder, demo):
     values = [float(row["value"]) for row in rows]
     assert len(values) == 100 and values == sorted(values)
     assert rows[0]["id"] in predicted.stdout and result["model_id"] in predicted.stdout
+
+
+def test_adjust_and_train_take_a_design(roya, folder, demo):
+    PLOTS.to_csv(folder / "plots.csv", index_label="id")
+    GENOTYPES.to_csv(folder / "clones.csv", index_label="id")
+    design = "--trait rust --fixed year --random id --random id:year"
+    adjusted = roya(f"adjust plots.csv {design} -o adjusted.csv")
+    trained = json.loads(roya(f"train clones.csv plots.csv {design} --better lower --method gblup --json").stdout)
+    assert f"{trained['data']['design']['variances']['id:year']:.5g}" in adjusted.stdout
+    rows = list(csv.DictReader((folder / "adjusted.csv").read_text().splitlines()))
+    assert [row["records"] for row in rows] == ["2"] * 2 + ["4"] * 198
 
 
 def test_a_problem_is_one_line_and_a_failing_status(roya, demo):

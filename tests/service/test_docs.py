@@ -40,4 +40,4 @@ def test_every_json_body_has_examples_that_run(embedded):
                 reply = api.job(path.format(id=ids["model"]), json=example)
                 assert reply.get("predictions") or result(reply)
                 tried.add(path)
-    assert tried == {"/v1/trainings", "/v1/predictions", "/v1/models/{id}/predict"}
+    assert tried == {"/v1/adjustments", "/v1/trainings", "/v1/predictions", "/v1/models/{id}/predict"}

@@ -24,7 +24,7 @@ def start(context: Context) -> Done:
         data, understood = read(uploads, request.options)
     context.progress(0.7)
     understood["coding_declared"] = request.options.coding is not None
-    summary = {"files": context.job.request["files"], "understood": understood, **_counts(data)}
+    summary = {"files": context.job.request["files"], "understood": understood, **counts(data)}
     dataset = Dataset(
         id=new_id("ds"),
         job_id=context.job.id,
@@ -36,7 +36,7 @@ def start(context: Context) -> Done:
     return Done([dataset], ImportResult(dataset_id=dataset.id))
 
 
-def _counts(data: Genotypes | Phenotypes) -> dict[str, Any]:
+def counts(data: Genotypes | Phenotypes) -> dict[str, Any]:
     if isinstance(data, Phenotypes):
         return {"samples": len(set(data.ids)), "records": len(data.ids), "columns": list(data.columns)}
     parts = [data.calls[rows] for rows in blocks(len(data.calls), 16)]

@@ -5,6 +5,7 @@ Plants are sorted by ID, so the order of rows in either file changes nothing. Ev
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ from models.markers.relatives import duplicate_labels, marker_clusters
 from models.scores import Scores
 from models.trait import Trait
 from models.validation.splits import Split, calibration_splits, given_splits, joint_groups
+from worker.jobs.training.values import plant_values
+from worker.trials.sheet import ScoreSheet
 
 MIN_PLANTS, MAX_PLANTS = 10, 20_000
 
@@ -41,13 +44,14 @@ class Cohort:
     warnings: list[str]
 
 
-def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenotypes) -> Cohort:
-    names = [phenotypes.column_name(column) for column in request.trait.columns]
-    if len(set(names)) < len(names):
-        raise DataError(f"`trait.column` names a column twice: {examples(names)}.")
-    table = np.column_stack([phenotypes.numbers(name) for name in names])
-    has_score = ~np.isnan(table).all(axis=1)
-    scored = {id for id, has in zip(phenotypes.ids, has_score, strict=True) if has}
+def assemble(
+    request: TrainingRequest,
+    genotypes: Genotypes,
+    phenotypes: Phenotypes,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Cohort:
+    sheet = ScoreSheet.read(phenotypes, request.trait)
+    scored = set(sheet.ids)
     row_of = {id: row for row, id in enumerate(genotypes.samples)}
     typed = request.quality_control.typed(genotypes)
     ids = sorted(id for id in scored & row_of.keys() if typed[row_of[id]])
@@ -62,18 +66,11 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
             f"Only genotyped: {examples(unscored) or 'none'}.{_suggestion(near_matches)}"
         )
 
-    plant_of = {id: plant for plant, id in enumerate(ids)}
-    plant_of_record = np.where(has_score, [plant_of.get(id, -1) for id in phenotypes.ids], -1)
-    records, columns = np.nonzero(~np.isnan(table) & (plant_of_record >= 0)[:, None])
-    scores = table[records, columns]
-    outliers = request.trait.check_outliers(
-        scores, lambda index: phenotypes.place(records[index], names[columns[index]])
-    )
-    y = request.trait.combined(ids, plant_of_record[records], scores)
-    trait = request.trait.checked(scores, y)
+    values = plant_values(sheet, ids, request.trait, request.design, progress)
+    trait, used = values.trait, sheet.of_plants(ids)
 
     def labels(column: str | None) -> np.ndarray | None:
-        return None if column is None else _plant_labels(phenotypes, column, plant_of_record)
+        return None if column is None else used.plant_labels(column)
 
     validation = request.validation
     folds, groups = (labels(validation.fold_column), labels(validation.group_column)) if validation else (None, None)
@@ -92,38 +89,33 @@ def assemble(request: TrainingRequest, genotypes: Genotypes, phenotypes: Phenoty
     separated = [rows for rows in duplicates if folds is not None and len(set(folds[rows])) > 1]
     report = DataReport(
         plants=len(ids),
-        records=len(scores),
+        records=len(used.scores),
         markers=len(panel.markers),
         dropped_markers=dropped,
         without_scores=Listed.of(unscored),
         without_genotypes=Listed.of(unmatched),
-        too_few_calls=Listed.of(sorted((scored & row_of.keys()) - plant_of.keys())),
+        too_few_calls=Listed.of(sorted((scored & row_of.keys()) - set(ids))),
         near_matches=near_matches,
         duplicates=[[ids[row] for row in rows] for rows in duplicates],
         separated_duplicates=[[ids[row] for row in rows] for rows in separated],
         families=len(set(families)),
         families_from="marker_clusters" if request.family_column is None else "family_column",
-    )
-    weights, covariates, known = np.ones(len(y)), np.zeros((len(y), 0)), _known(request.known_markers, genotypes, panel)
-    raw = (
-        None
-        if trait.type == "continuous"
-        else Scores(trait.scale(scores), y, np.arange(len(y)), weights, covariates, [])
+        design=values.components,
     )
     return Cohort(
-        ids,
-        y,
-        weights,
-        covariates,
-        known,
-        raw,
-        trait,
-        panel,
-        plants,
-        families,
-        splits,
-        report,
-        outliers + _warnings(report),
+        ids=ids,
+        y=values.y,
+        weights=values.weights,
+        covariates=values.covariates,
+        known_markers=_known(request.known_markers, genotypes, panel),
+        scores=values.scores,
+        trait=trait,
+        panel=panel,
+        plants=plants,
+        families=families,
+        splits=splits,
+        report=report,
+        warnings=values.warnings + _warnings(report),
     )
 
 
@@ -140,21 +132,6 @@ def _known(names: list[str], genotypes: Genotypes, panel: Panel) -> np.ndarray:
             "or too rare). Leave them out, or relax the limits in `quality_control`."
         )
     return np.array(sorted({column_of[name] for name in names}), np.int64)
-
-
-def _plant_labels(phenotypes: Phenotypes, column: str, plant_of_record: np.ndarray) -> np.ndarray:
-    label_of: dict[int, str] = {}
-    labels = phenotypes.labels(column)
-    for record in np.flatnonzero(plant_of_record >= 0).tolist():
-        id, label, place = phenotypes.ids[record], labels[record], phenotypes.place
-        if label is None:
-            raise DataError(f"{place(record, column)}: {id!r} has a score and no value here. Fill it in.")
-        if (first := label_of.setdefault(plant_of_record[record], label)) != label:
-            raise DataError(
-                f"{place(record, column)}: {id!r} has {label!r} here and {first!r} in an earlier row. A plant's "
-                "records become one value, so they need one label."
-            )
-    return np.array([label_of[plant] for plant in range(len(label_of))])
 
 
 def _sets_of(labels: np.ndarray) -> list[list[int]]:

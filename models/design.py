@@ -1,0 +1,77 @@
+"""A trial's design: as the user names it, and as numbered levels beside the records."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from models.parameters import Parameters
+
+# What a term's effects are to a plant's value: the plant itself, other genetic signal, a bias, or noise.
+Role = Literal["plant", "kept", "removed", "error"]
+
+
+class Design(Parameters):
+    """A term is a column, or an interaction such as `id:year`. `id` is the ID column, whatever its name."""
+
+    fixed: list[str] = Field([], max_length=20, description="Terms with fixed effects. Factors, even when numeric")
+    random: list[str] = Field(["id"], max_length=20, description="Terms with random effects. Factors too")
+    covariates: list[str] = Field([], max_length=50, description="Numeric columns, each with a slope")
+    nuisance: list[str] | None = Field(
+        None, description="The random terms to remove. Unset: those of the field's layout, such as blocks"
+    )
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str  # as the user wrote it
+    levels: np.ndarray  # each record's, numbered from 0 with no gaps
+    role: Role
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Records with their design."""
+
+    y: np.ndarray
+    plants: np.ndarray
+    weights: np.ndarray
+    covariates: dict[str, np.ndarray]
+    fixed: list[Term]
+    random: list[Term]
+
+    @property
+    def slopes(self) -> np.ndarray:
+        return np.column_stack([np.zeros((len(self.y), 0)), *self.covariates.values()])
+
+    @property
+    def replicated(self) -> bool:
+        return count(self.plants) < len(self.plants)
+
+
+def count(levels: np.ndarray) -> int:
+    return int(levels.max()) + 1
+
+
+def crossed(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """The combinations of levels that occur, numbered in order.
+
+    >>> crossed(np.array([0, 0, 4, 4]), np.array([1, 0, 1, 1])).tolist()
+    [1, 0, 2, 2]
+    """
+    for other in others or [np.zeros_like(first)]:
+        first = np.unique(first * count(other) + other, return_inverse=True)[1]
+    return first
+
+
+def representatives(levels: np.ndarray) -> np.ndarray:
+    """One record of each level."""
+    records = np.zeros(count(levels), int)
+    records[levels] = np.arange(len(levels))
+    return records
+
+
+def nests(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether each level of `inner` lies within one of `outer`."""
+    return np.array_equal(outer[representatives(inner)][inner], outer)

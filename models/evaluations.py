@@ -1,0 +1,121 @@
+"""Where a trait's scores lie, and how a plot's repeated evaluations become one record."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from models.design import crossed, nests, representatives
+from models.errors import DataError
+from models.parameters import Parameters
+
+MISSING_CODES = {-9999, -999, -99, -9, 99, 999, 9999}
+
+Columns = Annotated[
+    str | Annotated[list[str], Field(min_length=1)],
+    Field(description="The column of scores, or several columns that hold repeated evaluations"),
+]
+
+
+@dataclass(frozen=True)
+class Evaluations:
+    scores: np.ndarray
+    plots: np.ndarray  # each score's plot, numbered from 0
+    days: np.ndarray  # read only for an area
+    trials: np.ndarray  # plots of one trial must have been scored alike
+    place: Callable[[int], str]  # of a score, with its plant
+
+
+class Scoring(Parameters):
+    prefix: ClassVar[str] = ""  # of these fields in a request
+
+    combine: Literal["max", "min", "mean", "audpc"] | None = Field(
+        None, description="How repeated evaluations become one. `audpc` is the area under the disease progress curve"
+    )
+    days: list[float] | None = Field(None, description="For `audpc` over several columns: the day of each")
+    date_column: str | None = Field(None, description="For a table with an evaluation a row: its day or date")
+    plot_columns: list[str] | None = Field(
+        None, description="With the ID and the design's columns, these tell one plot from another"
+    )
+    weight_column: str | None = Field(
+        None, description="Each row's inverse error variance. Unset: an adjusted dataset's own, or else equal weights"
+    )
+    allow_unequal_evaluations: bool = Field(
+        False, description="Combine by `max`, `min` or `audpc` though some plots were scored less than others"
+    )
+    allow_outliers: bool = Field(False, description="Accept a score such as -9 or 99 that lies far from all others")
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]: ...
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [*self.columns, *(self.plot_columns or []), *filter(None, (self.date_column, self.weight_column))]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.date_column and len(self.columns) > 1:
+            raise ValueError("Evaluations lie either in several columns or in rows with a `date_column`, not both")
+        if self.combine is None and (self.date_column or self.plot_columns is not None):
+            raise ValueError("`date_column` and `plot_columns` need `combine`: 'max', 'min', 'mean' or 'audpc'")
+        if self.days is not None and (self.combine != "audpc" or self.date_column):
+            raise ValueError("`days` serves only to combine several columns by 'audpc'")
+        dated = self.date_column or 2 <= len(self.columns) == len(self.days or []) == len(set(self.days or []))
+        if self.combine == "audpc" and not dated:
+            raise ValueError("'audpc' needs a `date_column`, or several columns and in `days` a different day for each")
+        return self
+
+    def combined(self, evaluations: Evaluations) -> np.ndarray:
+        """One value for each plot, whatever the order of the scores."""
+        order = np.lexsort((evaluations.scores, evaluations.days, evaluations.plots))
+        scores, days, counts = evaluations.scores[order], evaluations.days[order], np.bincount(evaluations.plots)
+        starts = np.cumsum(counts) - counts
+        if self.combine == "audpc":
+            if counts.min() < 2:
+                raise DataError(
+                    f"{evaluations.place(order[starts[counts.argmin()]])} has a single score in this plot, and an "
+                    "area needs two. Add one, or empty the cell."
+                )
+            self._require_equal(evaluations, (days[starts + counts - 1] - days[starts]).round(6), "days of scores")
+            areas = np.append(0, np.diff(days) * (scores[1:] + scores[:-1]) / 2)
+            areas[starts] = 0
+            return np.add.reduceat(areas, starts)
+        if self.combine in ("max", "min"):
+            self._require_equal(evaluations, counts, "scores")
+            return (np.maximum if self.combine == "max" else np.minimum).reduceat(scores, starts)
+        return np.add.reduceat(scores, starts) / counts
+
+    def _require_equal(self, evaluations: Evaluations, amounts: np.ndarray, unit: str) -> None:
+        scores = representatives(evaluations.plots)
+        trials = crossed(evaluations.trials[scores])
+        if self.allow_unequal_evaluations or nests(trials, amounts):
+            return
+        odd = np.argmax(amounts[representatives(trials)][trials] != amounts)
+        plots = np.flatnonzero(trials == trials[odd])
+        most, least = plots[amounts[plots].argmax()], plots[amounts[plots].argmin()]
+        raise DataError(
+            f"{evaluations.place(scores[least])} has {amounts[least]:g} {unit}, and "
+            f"{evaluations.place(scores[most])} has {amounts[most]:g}. Their {self.combine} depends on that. "
+            f"Combine by 'mean', or set `{self.prefix}allow_unequal_evaluations`."
+        )
+
+    def check_outliers(self, scores: np.ndarray, place: Callable[[int], str]) -> list[str]:
+        """Warnings of scores further from the rest than the rest is wide. A usual missing-value code is refused."""
+        levels, warnings = np.unique(scores), []
+        if len(levels) < 3 or self.allow_outliers:
+            return []
+        for extreme, rest in ((levels[0], levels[1:]), (levels[-1], levels[:-1])):
+            gap, width = np.abs(rest - extreme).min(), np.ptp(rest)
+            finding = f"{place(int(np.argmax(scores == extreme)))}: {extreme:g} lies far from the other scores"
+            if extreme in MISSING_CODES and (gap > width or extreme <= -9 < 0 <= rest[0]):
+                raise DataError(
+                    f"{finding}. If it marks a missing score, upload the file with missing={extreme:g}; if it is real, "
+                    f"set `{self.prefix}allow_outliers`."
+                )
+            if gap > 2 * width:
+                warnings.append(f"{finding}, and will weigh heavily. Check it.")
+        return warnings

@@ -1,0 +1,79 @@
+"""Turning a trial's records into a dataset with a value and a weight for each plant."""
+
+import numpy as np
+
+from app.formats import Phenotypes
+from app.schemas.adjustments import AdjustmentRequest, AdjustmentResult
+from app.store.tables import Dataset, new_id
+from models.design import nests, representatives
+from models.errors import DataError, examples
+from models.mixed.adjustment import adjust
+from worker.jobs.importing import counts
+from worker.steps import Context, Done
+from worker.trials import environments
+from worker.trials.records import read_records
+from worker.trials.sheet import ScoreSheet
+from worker.trials.terms import Layout
+
+
+def start(context: Context) -> Done:
+    request = AdjustmentRequest.model_validate(context.job.request)
+    parent = context.store.dataset(request.phenotypes, "phenotypes")
+    sheet = ScoreSheet.read(context.store.load(parent), request)
+    if not sheet.ids:
+        raise DataError(f"{sheet.phenotypes.file} has no score in {examples(sheet.names)}. Name another `trait`.")
+    warnings = request.check_outliers(sheet.scores, sheet.place)
+    layout = Layout.read(sheet, request)
+    trial = read_records(sheet, request, layout).trial
+    adjustment = adjust(trial, context.progress)
+    warnings += adjustment.warnings + environments.notices(environments.overlooked(sheet, request, layout))
+    if trial.replicated and not any(term.role == "plant" for term in trial.fixed + trial.random):
+        warnings.append(
+            "'id' is not in the model, so other terms may absorb differences among plants. Add it to `random`."
+        )
+
+    adjusted = _table(sheet, request, adjustment.values, adjustment.weights, np.bincount(trial.plants))
+    understood = {"id_column": adjusted.id_column, "adjustment": context.job.request, "warnings": warnings}
+    dataset = Dataset(
+        id=new_id("ds"),
+        job_id=context.job.id,
+        kind="phenotypes",
+        name=f"{parent.name} (adjusted)",
+        summary={"files": parent.summary["files"], "parent": parent.id, "understood": understood, **counts(adjusted)},
+        archive=context.pack(adjusted),
+    )
+    [(column, weight_column)] = (adjusted.weight_columns or {}).items()
+    result = AdjustmentResult(
+        dataset_id=dataset.id,
+        column=column,
+        weight_column=weight_column,
+        plants=len(sheet.ids),
+        records=len(trial.y),
+        warnings=warnings,
+        **adjustment.components.model_dump(),
+    )
+    return Done([dataset], result)
+
+
+def _table(sheet: ScoreSheet, request: AdjustmentRequest, *figures: np.ndarray) -> Phenotypes:
+    """The plants' values, weights and counts of records, and every column that is constant within plants."""
+    source = sheet.phenotypes
+    columns: dict[str, list[str | None]] = {source.id_column: list(sheet.ids)}
+    trait = sheet.names[0] if len(sheet.names) == 1 else str(request.combine)
+    for name, figure in zip((trait, "weight", "records"), figures, strict=True):
+        columns[f"adjusted_{name}" if name in columns else name] = list(map(repr, figure.tolist()))
+    computed, rows = list(columns)[1:], sheet.rows[representatives(sheet.plants)].tolist()
+    for name, cells in source.columns.items():
+        if name not in [*columns, *sheet.names] and nests(sheet.plants, sheet.levels(name)):
+            columns[name] = [cells[row] for row in rows]
+    return Phenotypes(
+        file=f"{source.file} (adjusted)",
+        id_column=source.id_column,
+        ids=sheet.ids,
+        lines=list(range(2, len(rows) + 2)),
+        columns=columns,
+        missing=source.missing,
+        decimal=source.decimal,
+        computed=computed,
+        weight_columns={computed[0]: computed[1]},
+    )

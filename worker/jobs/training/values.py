@@ -1,0 +1,124 @@
+"""What a training knows of each plant's trait: a value, its weight and covariates, and the raw scores behind it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.design import Design, Term, Trial, count, crossed, nests
+from models.errors import DataError
+from models.mixed.adjustment import Components, adjust
+from models.scores import Factor, Scores
+from models.trait import Trait
+from worker.trials import environments
+from worker.trials.records import Records, read_records
+from worker.trials.sheet import ScoreSheet
+from worker.trials.terms import Layout
+
+MAX_COVARIATES = 200  # a design with more columns than this, or than half the plants, is adjusted for beforehand
+
+
+@dataclass(frozen=True)
+class PlantValues:
+    y: np.ndarray
+    weights: np.ndarray
+    covariates: np.ndarray
+    scores: Scores | None
+    trait: Trait
+    components: Components | None
+    warnings: list[str]
+
+
+def plant_values(
+    sheet: ScoreSheet, ids: list[str], trait: Trait, design: Design | None, progress: Callable[[float], None]
+) -> PlantValues:
+    """A design is fitted to every record, since checks connect trials whether or not they were genotyped."""
+    sheet = sheet if design else sheet.of_plants(ids)
+    layout = Layout.read(sheet, _with_plant(design or Design(), sheet.phenotypes.id_column))
+    overlooked = environments.overlooked(sheet, trait, layout)
+    warnings = trait.check_outliers(sheet.scores, sheet.place) + environments.notices(overlooked)
+    if design is None:
+        _refuse_silent_averages(sheet, trait, overlooked)
+    if sheet.names[0] in (sheet.phenotypes.weight_columns or ()) and trait.type != "continuous":
+        trait, warnings = _as_continuous(trait), [*warnings, "Adjusted values are no scores: fitted as continuous."]
+
+    records = read_records(sheet, trait, layout)
+    trial, numbers = records.trial, sheet.numbers_among(ids)
+    chosen, covariates, components = numbers >= 0, np.zeros((len(ids), 0)), None
+    random: list[Term] = []
+    if _is_one_stage(trial, len(ids)):
+        y, weights, covariates = trial.y, trial.weights, _covariates(trial, chosen)
+    elif design is None and np.ptp(np.bincount(trial.plants)) == np.ptp(trial.weights) == 0:
+        y, weights = np.bincount(trial.plants, trial.y) / np.bincount(trial.plants), np.ones(len(ids))
+    else:
+        adjustment = adjust(trial, progress)
+        y, weights, components, random = adjustment.values, adjustment.weights, adjustment.components, adjustment.random
+        warnings += adjustment.warnings
+    trait = trait.checked(sheet.scores, y[chosen])
+    scores = None if trait.type == "continuous" else _raw_scores(sheet, trait, records, random, numbers)
+    return PlantValues(y[chosen], weights[chosen], covariates, scores, trait, components, warnings)
+
+
+def _with_plant(design: Design, id_column: str) -> Design:
+    named = {"id", id_column} & {*design.fixed, *design.random}
+    return design if named else design.model_copy(update={"random": ["id", *design.random]})
+
+
+def _refuse_silent_averages(sheet: ScoreSheet, trait: Trait, overlooked: list[str]) -> None:
+    if overlooked:
+        environments.refuse_unfair_averages(sheet, overlooked)
+    if trait.combine is None and (counts := np.bincount(sheet.plants)).max() > 1:
+        raise DataError(
+            f"Plants have repeated scores ({sheet.ids[counts.argmax()]!r} has {counts.max()}). Say how they become one "
+            "value: set `trait.combine` to 'max', 'min', 'mean' or 'audpc', or, for a trial's plots, name its years, "
+            "sites and blocks in `design`."
+        )
+
+
+def _as_continuous(trait: Trait) -> Trait:
+    if trait.type == "binary":
+        raise DataError(
+            f"{trait.columns[0]!r} holds adjusted values, which are not binary. Leave out `trait.type` and set "
+            "`trait.resistant_at` midway between the two scores, or train on the parent dataset with a `design`."
+        )
+    return trait.model_copy(update={"type": "continuous", "levels": None})
+
+
+def _is_one_stage(trial: Trial, plants: int) -> bool:
+    """Whether the genomic model can fit the design itself."""
+    columns = len(trial.covariates) + sum(count(term.levels) - 1 for term in trial.fixed if term.role != "plant")
+    only_plant = all(term.role == "plant" for term in trial.random)
+    return not trial.replicated and only_plant and columns <= min(MAX_COVARIATES, plants / 2)
+
+
+def _covariates(trial: Trial, records: np.ndarray) -> np.ndarray:
+    factors = [crossed(term.levels[records]) for term in trial.fixed if term.role != "plant"]
+    dummies = [levels[:, None] == np.arange(1, count(levels)) for levels in factors]
+    return _centred(np.column_stack([trial.slopes[records], *dummies]))
+
+
+def _centred(columns: np.ndarray) -> np.ndarray:
+    varying = columns[:, np.ptp(columns, axis=0) > 0]
+    return varying - varying.mean(axis=0)
+
+
+def _raw_scores(sheet: ScoreSheet, trait: Trait, records: Records, random: list[Term], numbers: np.ndarray) -> Scores:
+    """A plot's maximum is a score. Its mean is not, so the evaluations stand in for it, and the plot is a factor."""
+    trial = records.trial
+    values, record = (sheet.scores, records.of_score) if trait.combine == "mean" else (trial.y, np.arange(len(trial.y)))
+    order = np.lexsort((values, record))
+    order = order[numbers[trial.plants[record[order]]] >= 0]
+    values, record = values[order], record[order]
+    plants = numbers[trial.plants[record]]
+
+    def factors(terms: list[Term], is_random: bool) -> list[Factor]:
+        every = [crossed(term.levels[record]) for term in terms if term.role in ("removed", "error")]
+        return [Factor(levels, is_random) for levels in every if count(levels) > 1]
+
+    effects = factors(trial.fixed, False) + factors(random, True)
+    if count(plants) < len(plants):
+        effects.append(Factor(plants, True))
+    if count(plots := crossed(record)) < len(plots) and not nests(plants, plots):
+        effects.append(Factor(plots, True))
+    weights = trial.weights[record] / trial.weights[record].mean()
+    return Scores(trait.scale(sheet.scores), values, plants, weights, _centred(trial.slopes[record]), effects)

@@ -1,0 +1,1 @@
+"""From a table of phenotypes and its design to records, for adjustments and trainings alike."""

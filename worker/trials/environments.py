@@ -1,0 +1,56 @@
+"""Years and sites, which must never be averaged over unnoticed."""
+
+import json
+
+import numpy as np
+
+from app.formats.names import ENVIRONMENT_NAME, named
+from models.design import count, crossed, nests
+from models.errors import DataError, examples
+from models.evaluations import Scoring
+from worker.trials.sheet import ScoreSheet
+from worker.trials.terms import Layout
+
+
+def environment_columns(sheet: ScoreSheet, scoring: Scoring) -> list[str]:
+    """The columns that are evidently a year, a site or the like, and are not all one."""
+    phenotypes = sheet.phenotypes
+    taken = {*sheet.names, phenotypes.id_column, scoring.date_column and phenotypes.column_name(scoring.date_column)}
+    evident = named(ENVIRONMENT_NAME, [column for column in phenotypes.columns if column not in taken])
+    return [column for column in evident if np.ptp(sheet.levels(column)) > 0]
+
+
+def overlooked(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> list[str]:
+    """Those that the design does not account for, less any that the others imply."""
+    terms = [term.levels for term in layout.fixed + layout.random if term.role == "removed"]
+    found: list[str] = []
+    for column in sorted(environment_columns(sheet, scoring), key=lambda column: -count(sheet.levels(column))):
+        levels = sheet.levels(column)
+        if column not in layout.covariates and not any(nests(term, levels) for term in terms):
+            found.append(column)
+            terms.append(crossed(*map(sheet.levels, found)))
+    return found
+
+
+def refuse_unfair_averages(sheet: ScoreSheet, columns: list[str]) -> None:
+    """Averages over environments compare plants fairly only if every plant has the same share of each."""
+    environments = crossed(*map(sheet.levels, columns))
+    if nests(sheet.plants, environments):
+        return
+    cells = crossed(sheet.plants, environments)
+    shares = np.bincount(cells)[cells] / np.bincount(sheet.plants)[sheet.plants]
+    if not np.allclose(shares, np.bincount(environments)[environments] / len(cells), rtol=1e-9, atol=0):
+        term, replicated = ":".join(columns), count(cells) < count(crossed(sheet.rows))
+        design = {"fixed": [term], "random": ["id", f"id:{term}"] if replicated else ["id"]}
+        raise DataError(
+            f"{sheet.phenotypes.file}: plants have records that differ in {examples(columns)}, and were not all scored "
+            "equally in the same ones, so combining them would favour plants scored in the milder ones. "
+            f'Adjust for that: send "design": {json.dumps(design, ensure_ascii=False)}.'
+        )
+
+
+def notices(columns: list[str]) -> list[str]:
+    return [
+        f"Records differ in {column!r}, whose effects were not removed. To remove them, name it in a design's `fixed`."
+        for column in columns
+    ]

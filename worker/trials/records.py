@@ -1,0 +1,110 @@
+"""Scores combined within plots, as the records of a trial."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.formats.names import ENVIRONMENT_NAME, named
+from models.design import Term, Trial, count, crossed, representatives
+from models.errors import DataError, examples
+from models.evaluations import Evaluations, Scoring
+from worker.trials.environments import environment_columns
+from worker.trials.sheet import ScoreSheet
+from worker.trials.terms import Layout
+
+
+@dataclass(frozen=True)
+class Records:
+    trial: Trial  # in an order that does not depend on the table's
+    of_score: np.ndarray  # each score's record
+
+
+def read_records(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> Records:
+    plots = _plots(sheet, scoring, layout)
+    y = scoring.combined(Evaluations(sheet.scores, plots, _days(sheet, scoring), _trials(sheet, layout), sheet.subject))
+
+    def means(values: np.ndarray) -> np.ndarray:
+        order = np.argsort(values)
+        return np.bincount(plots[order], values[order]) / np.bincount(plots)
+
+    scores, weights = representatives(plots), means(_weights(sheet, scoring))
+    covariates = {column: means(sheet.numbers(column)) for column in layout.covariates}
+    factors = [term.levels[scores] for term in layout.fixed + layout.random]
+    order = np.lexsort([y, weights, *covariates.values(), *factors, sheet.plants[scores]])
+
+    def by_record(terms: list[Term]) -> list[Term]:
+        return [replace(term, levels=term.levels[scores[order]]) for term in terms]
+
+    trial = Trial(
+        y[order],
+        sheet.plants[scores[order]],
+        weights[order],
+        {column: values[order] for column, values in covariates.items()},
+        by_record(layout.fixed),
+        by_record(layout.random),
+    )
+    return Records(trial, np.argsort(order)[plots])
+
+
+def _plots(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> np.ndarray:
+    """Which scores become one record."""
+    wide, declared = len(sheet.names) > 1, scoring.date_column or scoring.plot_columns is not None
+    if scoring.combine is None and wide:
+        raise DataError(
+            f"The trait has several columns ({examples(sheet.names)}). Say how they become one value: set "
+            f"`{scoring.prefix}combine` to 'max', 'min', 'mean' or 'audpc'."
+        )
+    if not declared:
+        if scoring.combine is None or (scoring.combine == "mean" and (layout.is_empty or not wide)):
+            return np.arange(len(sheet.scores))  # the model averages them, and counts each
+        if layout.is_empty and scoring.combine != "audpc":
+            return sheet.plants
+        if wide:
+            return crossed(sheet.rows)
+    if scoring.plot_columns is None:
+        others = [sheet.levels(column) for column in environment_columns(sheet, scoring)]
+    else:
+        others = [sheet.factor(scoring.plot_columns)]
+    plots = crossed(sheet.plants, sheet.factor(layout.columns), *others)
+    if scoring.date_column or scoring.combine == "audpc":
+        _require_one_score_a_date(sheet, scoring, plots)
+    return plots
+
+
+def _require_one_score_a_date(sheet: ScoreSheet, scoring: Scoring, plots: np.ndarray) -> None:
+    if scoring.date_column and scoring.combine != "audpc":
+        visits = crossed(plots, sheet.factor([scoring.date_column]))
+    else:
+        visits = crossed(plots, np.unique(_days(sheet, scoring), return_inverse=True)[1])
+    if count(visits) < len(visits):
+        first, second = np.flatnonzero(visits == np.bincount(visits).argmax())[:2]
+        raise DataError(
+            f"{sheet.subject(second)} was scored on the same date in row {sheet.phenotypes.lines[sheet.rows[first]]}. "
+            f"If these are different plots, name the columns that tell them apart in `{scoring.prefix}plot_columns`."
+        )
+
+
+def _days(sheet: ScoreSheet, scoring: Scoring) -> np.ndarray:
+    if scoring.combine != "audpc":
+        return np.zeros(len(sheet.scores))
+    return sheet.days(scoring.date_column) if scoring.date_column else np.array(scoring.days)[sheet.columns]
+
+
+def _trials(sheet: ScoreSheet, layout: Layout) -> np.ndarray:
+    """Groups whose means the design removes, so that each may have its own schedule of evaluations."""
+    environments = named(ENVIRONMENT_NAME, layout.columns)
+    removed = [term.levels for term in layout.fixed if term.role == "removed"]
+    return sheet.factor(environments) if environments or not removed else min(removed, key=count)
+
+
+def _weights(sheet: ScoreSheet, scoring: Scoring) -> np.ndarray:
+    column = scoring.weight_column or (sheet.phenotypes.weight_columns or {}).get(sheet.names[0])
+    if column is None:
+        return np.ones(len(sheet.scores))
+    weights = sheet.numbers(column)
+    if weights.min() <= 1e-9 * weights.max():
+        raise DataError(
+            f"{sheet.subject(int(weights.argmin()), column)} has the weight {weights.min():g}. Weights must be "
+            "positive and within a billionfold of each other. To leave a record out, empty its score."
+        )
+    return weights
