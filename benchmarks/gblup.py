@@ -52,18 +52,20 @@ def against_rrblup(bench: Bench) -> Iterator[Row]:
 
 
 def against_gaston(bench: Bench) -> Iterator[Row]:
-    """A whole job of additive-dominance GBLUP, kinships and baseline included, against `lmm.aireml` alone."""
+    """Additive-dominance GBLUP. Roya's fit includes building the dominance kinship; `lmm.aireml` is given both."""
     files = simulate(bench.folder, *SIZES[0], dominance=0.5)
-    *variances, _, theirs = bench.r("gaston.R", *files.for_r)
+    *variances, building, theirs = medians(bench.r("gaston.R", *files.for_r) for _ in range(3))
     datasets, method = bench.upload(files.bed, files.phenotypes), GBLUP | {"dominance": True}
-    [ours] = medians([timed(bench.train, datasets, method, validation=None)] for _ in range(3))
-    model = bench.model(bench.train(datasets, method, validation=None))
-    differences = [abs(one / other - 1) for one, other in zip(model["variances"].values(), variances, strict=True)]
+    [job] = medians([timed(bench.train, datasets, method, validation=None)] for _ in range(3))
+    models = [bench.model(bench.train(datasets, method, validation=None)) for _ in range(3)]
+    [ours] = medians([model["fit_seconds"]] for model in models)
+    differences = [abs(one / other - 1) for one, other in zip(models[0]["variances"].values(), variances, strict=True)]
     yield {
         "Size": files.shape,
-        "Roya, s": ours,
-        "Of which the fit, s": model["fit_seconds"],
-        "gaston, s": theirs,
+        "Roya's fit, s": ours,
+        "lmm.aireml, s": theirs,
         "Ratio": theirs / ours,
+        "Whole job, s": job,
+        "R with its kinships, s": building + theirs,
         "Variances differ by": f"{max(differences):.3%}",
     }

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import float32 as f32
 
-from models.jit import inlined
+from models.jit import part
 
 
-@inlined
+@part
 def bits(key: int, counter: int) -> np.uint64:
     """SplitMix64 (Steele, Lea and Flood 2014). Stored ELMs rebuild their weights from it, so it must never change."""
     z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -15,7 +15,7 @@ def bits(key: int, counter: int) -> np.uint64:
     return z ^ z >> np.uint64(31)
 
 
-@inlined
+@part
 def uniforms(key: int, counter: int) -> tuple[f32, f32]:
     """Two of them, never 0 or 1."""
     word = bits(key, counter)
@@ -23,7 +23,7 @@ def uniforms(key: int, counter: int) -> tuple[f32, f32]:
     return (f32(high) + f32(0.5)) * f32(2.0**-23), (f32(low) + f32(0.5)) * f32(2.0**-23)
 
 
-@inlined
+@part
 def normals(key: int, counter: int) -> tuple[f32, f32]:
     """Two of them, by Box and Muller's method, with Taylor series for the half angle."""
     u, v = uniforms(key, counter)
@@ -36,7 +36,7 @@ def normals(key: int, counter: int) -> tuple[f32, f32]:
     return radius * (cosine * cosine - sine * sine), radius * f32(2) * sine * cosine
 
 
-@inlined
+@part
 def log(x: f32) -> f32:
     """To float32's precision, without the call to the C library that would stop a loop from vectorising."""
     word = f32(x).view(np.int32)

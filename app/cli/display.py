@@ -66,6 +66,7 @@ def _leaderboard(rows: list[Json]) -> Table:
     table = Table("", box=box.SIMPLE_HEAD)
     for row in rows:
         width = f" {row['parameters']['hidden']}" if "hidden" in row["parameters"] else ""
+        width += " dominance" if row["parameters"].get("dominance") else ""
         table.add_column(row["method"] + (" (baseline)" if row["baseline"] else width), justify="right")
     for name, label in FIGURES.items():
         if any(row[name] is not None for row in rows):
@@ -85,6 +86,8 @@ def show_ranking(model: Json, ranked: list[Json], top: int) -> None:
     )
     results.print(f"\nThe best {min(top, len(ranked))} of {len(ranked):,} for {name} ({trait['better']} is better):")
     columns = {"Value": "{value:.4g}", "Breeding value": "{breeding_value:+.3g}", "Reliability": "{reliability:.2f}"}
+    if ranked[0]["value_low"] is not None:
+        columns = {"Value": columns.pop("Value"), "90% interval": "{value_low:.3g} to {value_high:.3g}", **columns}
     if trait["resistant_at"] is not None:
         columns["P(resistant)"] = "{probability_resistant:.2f}"
     table = Table(box=box.SIMPLE_HEAD)

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from models.bayes.priors import accepts, log_ratio_of_spread, spread_factor, stretch_term
 from models.bayes.state import Design, Records, Term
-from models.jit import inlined, part
+from models.jit import part
 
 FAR = 1e6  # stands for an infinite threshold
 
@@ -27,7 +27,7 @@ def draw_liabilities(records: Records, random: Generator) -> None:
             liabilities[i] = mean + residuals[i]
 
 
-@inlined
+@part
 def truncated_normal(low: float, high: float, random: Generator) -> float:
     """By rejection from a uniform, a normal or an exponential, whichever suits the interval (Robert 1995)."""
     sign = 1.0
@@ -80,12 +80,12 @@ def draw_thresholds(records: Records, random: Generator) -> None:
             thresholds[k] += shift
 
 
-@inlined
+@part
 def _span(thresholds: np.ndarray) -> float:
     return thresholds[-2] - thresholds[1]
 
 
-@inlined
+@part
 def _free_thresholds(records: Records) -> int:
     """A lone threshold stays at 0, since the intercept does its work."""
     return len(records.thresholds) - 2 if len(records.thresholds) > 3 else 0

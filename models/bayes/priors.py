@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from models.bayes.state import INCLUSION, SPREAD, Term
 from models.draws import log, normals, uniforms
-from models.jit import inlined, part
+from models.jit import part
 
 SLAB_FREEDOM = 5
 
@@ -49,7 +49,7 @@ def prepare_sweep(term: Term, residual_variance: float, random: Generator) -> No
         noises[j] = 0  # so that padding stays at zero
 
 
-@inlined
+@part
 def _lasso_variance(size: f32, rate: f32, normal: f32, uniform: f32) -> f32:
     """The reciprocal of an inverse Gaussian (Michael, Schucany and Haas 1976), arranged to be stable at size 0."""
     scaled, square = size * rate, normal * normal + f32(1e-12)

@@ -12,7 +12,7 @@ from numpy import float32 as f32
 from models.bayes.packing import BLOCK
 from models.bayes.state import Term
 from models.bayes.vectors import WIDTH, add_product, load, load_shifted, prefetch, spread, store, total
-from models.jit import inlined, part
+from models.jit import part
 
 Four = tuple[f32, f32, f32, f32]
 
@@ -52,12 +52,12 @@ def add_weighted_values(term: Term, target: np.ndarray, weights: np.ndarray) -> 
         _pass(term.codes, block, (b[0], b[1], b[2], b[3]), block, target, weights)
 
 
-@inlined
+@part
 def _dot(gram: np.ndarray, k: int, falls: Four) -> f32:
     return gram[k, 4] * falls[0] + gram[k, 5] * falls[1] + gram[k, 6] * falls[2] + gram[k, 7] * falls[3]
 
 
-@inlined
+@part
 def _draw(
     j: int, score: f32, length: f32, effects: np.ndarray, gains: np.ndarray, noises: np.ndarray, bars: np.ndarray
 ) -> f32:
@@ -67,7 +67,7 @@ def _draw(
     return old - new
 
 
-@inlined
+@part
 def _pass(codes: np.ndarray, last: int, falls: Four, block: int, residuals: np.ndarray, weights: np.ndarray) -> Four:
     """A word shifted so that marker k is its top byte is 2^24 (x_k + x_(k-1) / 256 + ...). It is cheaper to correct
     four falls and four scores for those lower bytes than to mask them in every word.
