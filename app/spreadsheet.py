@@ -10,7 +10,7 @@ from typing import Any
 def to_csv(columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> str:
     columns = list(columns)
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(columns)
+    writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue()
 

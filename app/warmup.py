@@ -11,6 +11,7 @@ from models.markers.panel import QualityControl
 from models.markers.relatives import duplicate_labels, marker_clusters
 from models.methods import Blasso, Elm, Gblup
 from models.methods.contract import Training
+from models.mixed import sparse_cholesky
 from models.predictor import Predictor
 from models.simulation import simulate_f2
 
@@ -34,6 +35,7 @@ def warm_up_training() -> None:
     _, plants, _ = QualityControl().freeze(genotypes, np.flatnonzero(QualityControl().typed(genotypes)))
     duplicate_labels(plants.population)
     marker_clusters(plants.population)
+    sparse_cholesky.warm_up()
     for method in (Gblup(dominance=True), Elm(hidden=100), Elm(hidden=10), Blasso(iterations=20, dominance=True)):
         method.fit(Training.plain(plants, y)).forecast(plants)
 

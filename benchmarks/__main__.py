@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.cli.embedded import embedded_service
-from benchmarks import accuracy, bayes, elm, gblup
+from benchmarks import accuracy, adjustment, bayes, elm, gblup
 from benchmarks.harness import Bench, Missing, print_table
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "janusx": gblup.against_janusx,
     "rrblup": gblup.against_rrblup,
     "gaston": gblup.against_gaston,
+    "lme4": adjustment.against_lme4,
     "bglr": bayes.speed,
     "bglr-agreement": bayes.agreement,
     "elm": elm.against_ginv,

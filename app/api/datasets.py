@@ -1,6 +1,5 @@
 """Genotypes and phenotypes."""
 
-from types import SimpleNamespace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, UploadFile
@@ -65,8 +64,7 @@ def get_records(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     """The rows of a dataset of phenotypes, uploaded or adjusted."""
     phenotypes = store.load(store.dataset(id, "phenotypes"))
     columns = {name: phenotypes.values(name) for name in phenotypes.columns}
-    row_type: Any = SimpleNamespace(model_fields=columns)  # the user's names need not be valid fields
-    return tabulator.page(row_type, Rows(columns).as_dicts())
+    return tabulator.page(columns, Rows(columns).as_dicts())
 
 
 @router.delete("/{id}", status_code=204)

@@ -1,6 +1,6 @@
 """Lists and tables: paged JSON, or CSV for a client that accepts it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -27,17 +27,17 @@ def wants_csv(request: Request) -> bool:
     return "text/csv" in request.headers.get("accept", "")
 
 
-def csv_response(row_type: type[BaseModel], rows: list[dict[str, Any]], warnings: Sequence[str] = ()) -> Response:
+def csv_response(columns: Iterable[str], rows: list[dict[str, Any]], warnings: Sequence[str] = ()) -> Response:
     """Warnings get a column, since a table travels on without its headers."""
-    columns = [*row_type.model_fields, *(["warnings"] if warnings else [])]
+    columns = [*columns, *(["warnings"] if warnings else [])]
     notice = {"warnings": " ".join(warnings)} if warnings else {}
     return Response(to_csv(columns, (row | notice for row in rows)), media_type="text/csv")
 
 
-def _page(request: Request, row_type: type[BaseModel], rows: list[dict[str, Any]], cursor: str | None) -> Any:
+def _page(request: Request, columns: Iterable[str], rows: list[dict[str, Any]], cursor: str | None) -> Any:
     if not wants_csv(request):
         return {"items": rows, "next": cursor}
-    response = csv_response(row_type, rows)
+    response = csv_response(columns, rows)
     if cursor:
         response.headers["Link"] = f'<{request.url.include_query_params(cursor=cursor)}>; rel="next"'
     return response
@@ -56,7 +56,7 @@ class _Lister:
         with self.store.transaction() as session:
             rows = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1)).all()
         items = [view.of(row).model_dump() for row in rows[: self.limit]]
-        return _page(self.request, view, items, items[-1]["id"] if len(rows) > self.limit else None)
+        return _page(self.request, view.model_fields, items, items[-1]["id"] if len(rows) > self.limit else None)
 
 
 @dataclass
@@ -65,9 +65,9 @@ class _Tabulator:
     cursor: Annotated[int, Query(ge=0)] = 0
     limit: Annotated[int | None, Query(ge=1, description="Unset: the whole table")] = None
 
-    def page(self, row_type: type[BaseModel], rows: list[dict[str, Any]]) -> Any:
+    def page(self, columns: Iterable[str], rows: list[dict[str, Any]]) -> Any:
         end = self.cursor + (self.limit or len(rows))
-        return _page(self.request, row_type, rows[self.cursor : end], str(end) if end < len(rows) else None)
+        return _page(self.request, columns, rows[self.cursor : end], str(end) if end < len(rows) else None)
 
 
 Lister = Annotated[_Lister, Depends()]

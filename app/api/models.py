@@ -45,10 +45,10 @@ def get_effects(id: str, store: TheStore, tabulator: Tabulator) -> Any:
         "frequency": (predictor.panel.means / predictor.panel.ploidy).tolist(),
         **{name: column.tolist() for name, column in predictor.marker_effects.items()},
     }
-    return tabulator.page(Effect, Rows(columns).as_dicts())
+    return tabulator.page(Effect.model_fields, Rows(columns).as_dicts())
 
 
 @router.get("/{id}/held-out", response_model=Page[HeldOut], responses=ALSO_CSV)
 def get_held_out_predictions(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     """Each plant's prediction by each fit that had not seen it."""
-    return tabulator.page(HeldOut, store.load(store.get(Model, id), "held_out").as_dicts())
+    return tabulator.page(HeldOut.model_fields, store.load(store.get(Model, id), "held_out").as_dicts())

@@ -57,7 +57,7 @@ async def predict(id: str, request: Request, store: TheStore) -> Any:
     else:
         reply = await run_in_threadpool(_score_json, store, model, await request.body())
     if wants_csv(request):
-        return csv_response(Prediction, [dict(row) for row in reply.predictions], reply.warnings)
+        return csv_response(Prediction.model_fields, [dict(row) for row in reply.predictions], reply.warnings)
     return reply
 
 

@@ -37,7 +37,7 @@ def get_prediction(id: str, request: Request, store: TheStore) -> Any:
     prediction = store.get(Prediction, id)
     rows = store.load(prediction).as_dicts()
     if wants_csv(request):
-        return csv_response(predictor.Prediction, rows, prediction.summary["warnings"])
+        return csv_response(predictor.Prediction.model_fields, rows, prediction.summary["warnings"])
     return {**PredictionView.of(prediction).model_dump(), "predictions": rows}
 
 

@@ -43,4 +43,4 @@ def get_leaderboard(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     job = store.get(Job, id)
     if not job.result or "leaderboard" not in job.result:
         raise Refusal(409, f"Only a training that succeeded has a leaderboard. This is a {job.status} {job.kind}.")
-    return tabulator.page(LeaderboardRow, job.result["leaderboard"])
+    return tabulator.page(LeaderboardRow.model_fields, job.result["leaderboard"])

@@ -59,7 +59,8 @@ def set_up(context: Context) -> Setup:
         store.dataset(request.genotypes, "genotypes"),
         store.dataset(request.phenotypes, "phenotypes"),
     )
-    return Setup(request, genotypes, phenotypes, assemble(request, store.load(genotypes), store.load(phenotypes)))
+    cohort = assemble(request, store.load(genotypes), store.load(phenotypes), lambda _: context.progress(0))
+    return Setup(request, genotypes, phenotypes, cohort)
 
 
 def start(context: Context) -> Plan:
