@@ -125,6 +125,6 @@ def _trace(terms: tuple[Term, Term], count: int, records: Records, design: Desig
 
 _FILES = [
     *sorted(Path(__file__).parent.glob("*.py")),
-    *(Path(__file__).parents[1] / name for name in ("draws.py", "jit.py")),
+    *(Path(__file__).parents[1] / name for name in ("draws.py", "jit.py", "vectors.py")),
 ]
 advance = _compile(hashlib.sha256(b"".join(file.read_bytes() for file in _FILES)).hexdigest())

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.bayes.vectors import WIDTH
 from models.jit import kernel
 from models.markers.plants import Plants
+from models.vectors import WIDTH
 
 BLOCK = 4
 

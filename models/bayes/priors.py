@@ -19,7 +19,7 @@ SLAB_FREEDOM = 5
 def prepare_sweep(term: Term, residual_variance: float, random: Generator) -> None:
     """Draw each effect's variance, and from it the sweep's gain, noise and bar."""
     key, spread, inclusion = (
-        np.int64(random.random() * 2.0**53),
+        int(random.random() * 2.0**53),
         term.hyperparameters[SPREAD],
         term.hyperparameters[INCLUSION],
     )

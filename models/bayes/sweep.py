@@ -11,8 +11,8 @@ from numpy import float32 as f32
 
 from models.bayes.packing import BLOCK
 from models.bayes.state import Term
-from models.bayes.vectors import WIDTH, add_product, load, load_shifted, prefetch, spread, store, total
 from models.jit import part
+from models.vectors import WIDTH, add_product, load, load_shifted, prefetch, spread, store, total
 
 Four = tuple[f32, f32, f32, f32]
 

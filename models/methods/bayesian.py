@@ -47,7 +47,7 @@ class Bayesian(Schedule, Method):
             factors = [Factor(factor.levels[order], factor.random) for factor in scores.factors]
             centre, spread = 0.0, 1.0
         else:
-            centre, spread, classes, factors = float(training.y.mean()), float(training.y.std(ddof=1)), None, []
+            centre, spread, classes, factors = float(training.y.mean()), _spread(training), None, []
             y, plants = (training.y - centre) / spread, np.arange(len(training.y))
             weights, covariates = training.weights, training.covariates
 
@@ -70,3 +70,12 @@ class Bayesian(Schedule, Method):
             starts=list(starts),
         )
         return problem, Units(centre, spread, float(weights.mean()), classes, scores.scale if scores else None)
+
+
+def _spread(training: Training) -> float:
+    """The SD that priors are scaled to. What covariates explain, such as a site's effect, must not inflate it."""
+    roots = np.sqrt(training.weights / training.weights.mean())
+    design = np.column_stack([np.ones(len(roots)), training.covariates]) * roots[:, None]
+    effects, _, rank, _ = np.linalg.lstsq(design, training.y * roots)
+    residuals = training.y * roots - design @ effects
+    return max(float(np.sqrt(residuals @ residuals / max(len(roots) - rank, 1))), 1e-3 * float(training.y.std()))

@@ -109,3 +109,14 @@ def total(_: Any, vector: Any) -> Any:
         return builder.call(reduce, [ir.FloatType()(-0.0), arguments[0]], fastmath=["fast"])
 
     return types.float32(VECTOR), emit
+
+
+@intrinsic
+def add_where(_: Any, total: Any, bits: Any, addend: Any) -> Any:
+    """Adds in the lanes whose bit is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = builder.bitcast(arguments[1], ir.VectorType(ir.IntType(1), WIDTH))
+        return builder.select(lanes, builder.fadd(arguments[0], arguments[2]), arguments[0])
+
+    return VECTOR(VECTOR, types.uint16, VECTOR), emit
