@@ -39,5 +39,5 @@ def score(
     if (lacking := counts["absent"] + counts["conflicting"]) > 0.1 * model.summary["markers"]:
         warnings.append(f"{lacking} of the model's markers are absent or unusable, which pulls values toward the mean.")
     if unscored := sum(prediction.value is None for prediction in predictions):
-        warnings.append(f"{unscored} of {len(predictions)} samples have too few calls for a value.")
+        warnings.append(f"{unscored} of {len(predictions)} samples lack the calls for a value.")
     return PredictReply(model_id=model.id, predictions=predictions, markers=MarkerMatch(**counts), warnings=warnings)

@@ -27,7 +27,7 @@ def warm_up_predictions() -> None:
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
     fit = Gblup(dominance=True).fit(Training.plain(plants, y))
     for each in (fit, Elm(hidden=100).fit(Training.plain(plants, y))):
-        Predictor(panel, each, fit, 1, None).score(genotypes)
+        Predictor(panel, each, fit, 1, None, [], None).score(genotypes)
 
 
 def warm_up_training() -> None:

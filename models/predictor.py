@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models.calibration import Calibration
+from models.errors import examples
 from models.markers.alignment import align
 from models.markers.genotypes import Genotypes
 from models.markers.kernels import call_rates
@@ -42,7 +43,8 @@ class Predictor(Record):
     gblup: GblupFit  # gives reliabilities, and the marker effects of a fit that has none
     sign: int
     calibration: Calibration | None
-    resistant_scores: list[float] | None = None  # where a plant is resistant by a single score
+    known_markers: list[int]  # columns of the panel that a candidate must have a call for
+    resistant_scores: list[float] | None  # where a plant is resistant by a single score
 
     @property
     def marker_effects(self) -> dict[str, np.ndarray]:
@@ -88,6 +90,10 @@ class Predictor(Record):
                     "reason": f"It has calls for {round(rate * plants.markers)} of the model's {plants.markers} "
                     f"markers, and {MIN_CALL_RATE:.0%} are needed. Genotype it again."
                 }
+            elif lacking := [
+                self.panel.markers.names[column] for column in self.known_markers if calls[row, column] < 0
+            ]:
+                figures = {"reason": f"It has no call for the known marker {examples(lacking)}. Genotype it again."}
             predictions.append(Prediction(id=ids[row], call_rate=round(rate, 6), **figures))
         return predictions
 

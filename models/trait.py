@@ -60,8 +60,8 @@ class Trait(Scoring):
         assert self.resistant_at is not None
         return self.sign * values >= self.sign * self.resistant_at - 1e-9 * abs(self.resistant_at)
 
-    def checked(self, scores: np.ndarray, y: np.ndarray) -> "Trait":
-        """This trait, with a binary trait's threshold filled in, if the scores and plants' values suit it."""
+    def checked(self, scores: np.ndarray, y: np.ndarray, adjusted: bool = False) -> "Trait":
+        """This trait, with the threshold that applies to plants' values, if the scores and plants' values suit it."""
         name, levels = examples(self.columns), np.unique(scores).tolist()
         if np.ptp(y) <= 1e-12 * np.abs(y).max():
             raise DataError(f"Every plant has the value {y[0]:g} for {name}, so there is nothing to learn from it.")
@@ -72,10 +72,12 @@ class Trait(Scoring):
             )
         if self.levels and (stray := [f"{level:g}" for level in levels if level not in self.levels]):
             raise DataError(f"{name} has the scores {examples(stray)}, which `trait.levels` lacks. Correct either.")
-        trait, best = self, levels[-1 if self.better == "higher" else 0]
-        if self.type == "binary" and self.resistant_at in (None, best):
-            cut = best if np.isin(y, levels).all() else sum(levels) / 2  # means and adjusted values lie in between
-            trait = self.model_copy(update={"resistant_at": cut})
+        cut, scale = self.resistant_at, self.scale(scores)[:: -self.sign].tolist()  # best first
+        if self.type == "binary" and cut is None:
+            cut = scale[0]
+        if self.type != "continuous" and cut in scale[:-1] and (adjusted or not np.isin(y, levels).all()):
+            cut = (cut + scale[scale.index(cut) + 1]) / 2  # or a plant adjusted from 2 to 2.001 would turn susceptible
+        trait = self.model_copy(update={"resistant_at": cut})
         if trait.resistant_at is not None and len(set(resistant := trait.is_resistant(y))) == 1:
             raise DataError(
                 f"{'Every' if resistant[0] else 'No'} plant is resistant at {trait.resistant_at:g} or {self.better}: "

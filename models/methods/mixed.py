@@ -19,6 +19,7 @@ class MixedFit:
     intercept: float
     covariate_effects: np.ndarray
     known_effects: np.ndarray  # by marker: zero but at the known ones
+    known_variance: float  # what they explain, which counts toward the heritability
 
     @classmethod
     def of(cls, training: Training, kinships: dict[str, np.ndarray], precise: bool = True) -> "MixedFit":
@@ -35,7 +36,8 @@ class MixedFit:
         effects, known = np.zeros(columns.shape[1]), np.zeros(training.plants.markers)
         effects[estimable] = maximum.point.fixed_effects[1:]
         covariates, known[training.known_markers] = np.split(effects, [training.covariates.shape[1]])
-        return cls(list(kinships), maximum, float(maximum.point.fixed_effects[0]), covariates, known)
+        explained = float(np.var(columns[:, len(covariates) :] @ effects[len(covariates) :]))
+        return cls(list(kinships), maximum, float(maximum.point.fixed_effects[0]), covariates, known, explained)
 
     def dual(self, name: str) -> np.ndarray:
         """The weights that turn a plant's kinships into the BLUP of that term."""
@@ -45,10 +47,13 @@ class MixedFit:
         """Variances and their shares, with standard errors from the information matrix and the delta method."""
         solution, covariance, names = self.maximum.point, self.maximum.covariance, [*self.names, "residual"]
         sizes = solution.model.sizes
-        gradients = (np.eye(len(names)) - solution.shares[:, None]) * sizes / (solution.variances @ sizes)
+        parts = solution.variances * sizes
+        parts[0] += self.known_variance
+        shares = parts / parts.sum()
+        gradients = (np.eye(len(names)) - shares[:, None]) * sizes / parts.sum()
         share_errors = np.sqrt(np.clip(((gradients @ covariance) * gradients).sum(axis=1), 0, 1))
         heritability: dict[str, float] = {}
-        for name, share, error in zip(self.names, solution.shares.tolist(), share_errors.tolist(), strict=False):
+        for name, share, error in zip(self.names, shares.tolist(), share_errors.tolist(), strict=False):
             heritability |= {name: share, f"{name}_se": error}
         return {
             "variances": dict(zip(names, solution.variances.tolist(), strict=True)),

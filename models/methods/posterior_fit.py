@@ -63,8 +63,10 @@ class PosteriorFit(Fit):
         probabilities = thresholds.probabilities(means, variances)
         by_score = dict.fromkeys(thresholds.scale.tolist(), np.zeros(len(plants)))
         by_score |= zip(thresholds.classes.tolist(), probabilities, strict=True)
-        intervals = np.column_stack([thresholds.classes @ thresholds.probabilities(end, 0) for end in ends])
-        return Forecast(thresholds.classes @ probabilities, intervals, by_score)
+        values = thresholds.classes @ probabilities
+        low, high = (thresholds.classes @ thresholds.probabilities(end, 0) for end in ends)
+        # Near an end of the scale the posterior is so skewed that its mean can lie outside its middle 90%.
+        return Forecast(values, np.column_stack([np.minimum(low, values), np.maximum(high, values)]), by_score)
 
     def _variances(self, plants: Plants) -> np.ndarray:
         terms = list(zip(self.deviations, [plants, plants.dominance] if self.deviations[1:] else [plants], strict=True))

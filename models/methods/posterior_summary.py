@@ -71,20 +71,24 @@ def summarise(
                 *warnings,
                 f"No plant scored {examples(f'{score:g}' for score in unseen)}, so its probability is 0.",
             ]
-    estimates = _estimates(posterior, units, terms, length_given)
+    estimates = _estimates(posterior, units, terms, len(known), length_given)
     estimates["warnings"] = warnings + estimates["warnings"]
     return PosteriorFit(Linear(intercept, *effects), deviations, intercept_deviations, thresholds, columns, estimates)
 
 
-def _estimates(posterior: Posterior, units: Units, terms: list[str], length_given: bool) -> dict[str, Any]:
+def _estimates(posterior: Posterior, units: Units, terms: list[str], known: int, length_given: bool) -> dict[str, Any]:
     problem, figures = posterior.chains[0].problem, posterior.figures
-    noise = figures["residual_variance"] * np.mean(1 / problem.weights) + figures["factor_variance"]
+    noise = figures["residual_variance"] / np.median(problem.weights) + figures["factor_variance"]
+    columns = problem.fixed[np.unique(problem.plants, return_index=True)[1], 1 : 1 + known]
+    effects, centred = figures["fixed_effects"][..., 1 : 1 + known], columns - columns.mean(axis=0)
+    variances = figures["variances"].copy()
+    variances[..., 0] += (effects @ (centred.T @ centred / len(centred)) * effects).sum(axis=-1)
     traces = {}
     if not problem.is_ordinal:
         traces["residual_variance"] = figures["residual_variance"] * units.spread**2 * units.mean_weight
     for term, name in enumerate(terms):
         traces[f"{name}_variance"] = figures["variances"][..., term] * units.spread**2
-        traces[f"{name}_heritability"] = figures["variances"][..., term] / (figures["variances"].sum(axis=-1) + noise)
+        traces[f"{name}_heritability"] = variances[..., term] / (variances.sum(axis=-1) + noise)
         if problem.priors[term].lasso:
             traces[f"{name}_lambda"] = np.sqrt(figures["spreads"][..., term]) / problem.packs[term].steps
         else:

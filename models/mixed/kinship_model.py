@@ -31,9 +31,9 @@ class KinshipModel:
 
     @property
     def sizes(self) -> np.ndarray:
-        """Each term's mean diagonal, the residual's last: a variance times this is the variance among plants."""
-        diagonals = [*(kinship.diagonal() for kinship in self.kinships), 1 / self.weights]
-        return np.array([max(diagonal.mean(dtype=np.float64), 1e-9) for diagonal in diagonals])
+        """A variance times this is the variance among plants. The residual's, last, is that of a typical weight."""
+        diagonals = [max(kinship.diagonal().mean(dtype=np.float64), 1e-9) for kinship in self.kinships]
+        return np.array([*diagonals, 1 / np.median(self.weights)])
 
     def fit(self, precise: bool = True, on_step: Callable[[], None] = lambda: None) -> Maximum["Solution"]:
         """Without `precise`, a large model's variances stop some 5% of a standard error short: enough to predict."""

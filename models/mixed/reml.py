@@ -5,6 +5,7 @@ likelihood does not fall.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -49,9 +50,10 @@ def maximise(
         origin, lowest = point.variances, point.log_likelihood - point.rounding
         while True:
             converged = bool(step @ information @ step < tolerance**2)
-            point = evaluate(np.maximum(origin + step, floors))
-            if converged or point.log_likelihood >= lowest:
-                break
+            with suppress(np.linalg.LinAlgError):  # a step too far for the precision of a singular kinship
+                point = evaluate(np.maximum(origin + step, floors))
+                if converged or point.log_likelihood >= lowest:
+                    break
             step /= 2
         if converged:
             break

@@ -65,9 +65,9 @@ class Assessment:
         rows, predicted = self._pooled
         kept = np.ones(len(rows), bool) if without is None else ~np.isin(rows, without)
         if not kept.any():  # every repeat held out the same plants
-            return Calibration.learn(np.zeros(len(self.y)), self.trait.is_resistant(self.y))
+            return Calibration.learn(np.zeros(len(self.y)), self.trait.is_resistant(self.observed))
         rows, merits = rows[kept], self.trait.sign * predicted[kept]
-        return Calibration.learn(merits, self.trait.is_resistant(self.y[rows]), len(rows) / len(np.unique(rows)))
+        return Calibration.learn(merits, self.trait.is_resistant(self.observed[rows]), len(rows) / len(np.unique(rows)))
 
     @cached_property
     def _pooled(self) -> tuple[np.ndarray, np.ndarray]:
@@ -122,8 +122,8 @@ class Assessment:
         recovery = metrics.top_recovery(sign * predicted, sign * observed)
         figures["top_recovery"], figures["top_recovery_by_chance"] = recovery
         if index in self.probabilities:
-            resistant = self.trait.is_resistant(self.y[split.test])
-            majority = self.trait.is_resistant(self.y[split.train]).mean() >= 0.5
+            resistant = self.trait.is_resistant(observed)
+            majority = self.trait.is_resistant(self.observed[split.train]).mean() >= 0.5
             figures["error_rate"] = np.mean((self.probabilities[index] >= 0.5) != resistant)
             figures["majority_error_rate"] = np.mean(resistant != majority)
             figures["auc"] = metrics.area_under_curve(sign * predicted, resistant)
@@ -139,7 +139,7 @@ class Assessment:
         """Few or small held-out sets can agree by luck, so an error is never taken as less than that of pure noise."""
         tests = [self.splits[index].test for index in np.compress(np.isfinite(abilities), self.tested)]
         if not tests:
-            return ["No held-out set has three plants that differ, so this method was not measured. Use fewer folds."]
+            return ["This method was not measured: no held-out set has three plants whose scores and predictions vary."]
         sizes = np.array([len(test) for test in tests])
         appearances = sizes.sum() / len(np.unique(np.concatenate(tests)))
         error_of_noise = np.sqrt(np.mean(1 / (sizes - 1)) * appearances / len(tests))

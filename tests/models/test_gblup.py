@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 from models.markers.plants import Population
 from models.methods.contract import Training
 from models.methods.gblup import Gblup
+from models.methods.rkhs import Rkhs
 
 
 def test_effects_and_reliabilities_are_those_of_hendersons_equations(example):
@@ -41,3 +43,18 @@ def test_boundaries_are_flagged(example):
         fit = Gblup().fit(Training.plain(f2.plants, y, seed=0))
         assert [warning in text for text in fit.estimates["warnings"]] == [True]
         assert np.isfinite(fit.predict(f2.plants)).all()
+
+
+@pytest.mark.parametrize("method", [Gblup(), Gblup(dominance=True), Rkhs()], ids=str)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_noiseless_trait_on_a_singular_kinship_is_fitted(method, seed):
+    random = np.random.default_rng(seed)
+    calls = random.integers(0, 3, (4, 60 if seed % 2 else 2), np.int8)[np.arange(150) % 4]
+    plants, y = Population(calls, calls.mean(axis=0), 2).plants(), calls @ random.normal(size=calls.shape[1])
+    np.testing.assert_allclose(method.fit(Training.plain(plants, y)).predict(plants), y, atol=0.02 * y.std())
+
+
+def test_one_poor_record_does_not_move_the_heritability(example):
+    f2 = example()
+    fits = [Gblup().fit(Training.plain(f2.plants, f2.y, weights=np.r_[first, np.ones(119)])) for first in (1, 1e-6)]
+    assert abs(fits[0].estimates["heritability"]["additive"] - fits[1].estimates["heritability"]["additive"]) < 0.05

@@ -142,3 +142,27 @@ def test_known_markers_must_be_on_the_panel(api, scored, cohort):
     assert [found.panel.markers.names[column] for column in found.known_markers] == [name]
     assert "no marker 'SH3'" in failure(api.training(scored(PHENOTYPES), known_markers=["SH3"]))
     assert "failed quality control" in failure(api.training(scored(PHENOTYPES), known_markers=["constant"]))
+
+
+def test_an_adjusted_score_is_cut_midway_and_calibrated_without_its_site(api):
+    site = np.arange(len(PHENOTYPES)) % 2
+    datasets = api.datasets(GENOTYPES, PHENOTYPES.assign(site=site, rust=PHENOTYPES.rust + 6 * site))
+    trained = api.train(datasets, trait=RUST | {"type": "ordinal", "resistant_at": 6}, design={"fixed": ["site"]})
+    model = api.json(f"/v1/models/{trained['model_id']}")
+    assert model["trait"]["resistant_at"] == 6.5 and model["metrics"]["auc"] > 0.7
+
+
+def test_a_mean_over_years_that_some_plants_missed_is_refused(api):
+    scores = PHENOTYPES.assign(y2022=PHENOTYPES.may, y2023=(PHENOTYPES.june + 4).where(PHENOTYPES.fold > 1))
+    trait = RUST | {"column": ["y2022", "y2023"], "combine": "mean"}
+    assert "in the same years" in failure(api.training(api.datasets(GENOTYPES, scores), trait=trait))
+
+
+def test_a_known_gene_counts_toward_heritability_and_needs_a_call(api):
+    gene = GENOTYPES.columns[0]
+    datasets = api.datasets(GENOTYPES, PHENOTYPES.assign(rust=PHENOTYPES.rust + 4 * GENOTYPES[gene].fillna(1)))
+    trained = api.train(datasets, known_markers=[gene], methods=[{"name": "blasso"}])
+    for row in trained["leaderboard"]:
+        assert api.json(f"/v1/models/{row['model_id']}")["heritability"]["additive"] > 0.8
+    [row] = api.score(trained["model_id"], GENOTYPES[:1].drop(columns=gene))["predictions"]
+    assert row["value"] is None and gene in row["reason"]

@@ -21,6 +21,8 @@ class Records:
 
 def read_records(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> Records:
     plots = _plots(sheet, scoring, layout)
+    if scoring.combine == "mean" and not scoring.allow_unequal_evaluations:
+        _refuse_unequal_occasions(sheet, scoring, layout)
     y = scoring.combined(Evaluations(sheet.scores, plots, _days(sheet, scoring), _trials(sheet, layout), sheet.subject))
 
     def means(values: np.ndarray) -> np.ndarray:
@@ -81,6 +83,25 @@ def _require_one_score_a_date(sheet: ScoreSheet, scoring: Scoring, plots: np.nda
         raise DataError(
             f"{sheet.subject(second)} was scored on the same date in row {sheet.phenotypes.lines[sheet.rows[first]]}. "
             f"If these are different plots, name the columns that tell them apart in `{scoring.prefix}plot_columns`."
+        )
+
+
+def _refuse_unequal_occasions(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> None:
+    """A mean flatters a plant that missed a severe date or year. A gap that matters little is let through."""
+    trials = _trials(sheet, layout)
+    occasions = crossed(trials, sheet.factor([scoring.date_column]) if scoring.date_column else sheet.columns)
+    plants = crossed(trials, sheet.plants)
+
+    def means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return (np.bincount(groups, values) / np.bincount(groups))[groups]
+
+    effects = means(sheet.scores - means(sheet.scores, plants), occasions)
+    shifts = means(effects, plants) - means(effects, crossed(trials))
+    if np.abs(shifts).max() > max(0.25 * means(sheet.scores, plants).std(), 1e-9):
+        raise DataError(
+            f"{sheet.subject(int(np.abs(shifts).argmax()))} was not scored on the same dates or in the same years as "
+            f"the others, which shifts its mean by about {np.abs(shifts).max():.2g}. Give each score a row and name "
+            f"the column of dates or years in a design's `fixed`, or set `{scoring.prefix}allow_unequal_evaluations`."
         )
 
 

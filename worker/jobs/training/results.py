@@ -11,6 +11,7 @@ from app.schemas.trainings import LeaderboardRow, TrainingResult
 from app.store.rows import Rows
 from app.store.tables import Model, new_id, now
 from models.methods import BASELINE
+from models.methods.contract import Fit
 from models.methods.gblup import GblupFit
 from models.predictor import Predictor
 from models.validation.assessment import Assessment, Metrics
@@ -25,7 +26,7 @@ def finish(context: Context) -> Done:
     finals = [output for output in outputs if isinstance(output, FinalFit)]
     baseline = finals[setup.methods.index(BASELINE)].fit
     assert isinstance(baseline, GblupFit)
-    heritability = cohort.trait.heritability or baseline.estimates["heritability"]["additive"]
+    heritability = cohort.trait.heritability or _heritability([final.fit for final in finals])
     offsets = cohort.covariates @ baseline.covariate_effects
 
     models, rows = [], []
@@ -34,7 +35,15 @@ def finish(context: Context) -> Done:
         gblup = final.fit if isinstance(final.fit, GblupFit) else baseline
         view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup.estimates["warnings"])
         calibration, resistant_scores = assessment.calibration(), _resistant_scores(cohort)
-        predictor = Predictor(cohort.panel, final.fit, gblup, cohort.trait.sign, calibration, resistant_scores)
+        predictor = Predictor(
+            cohort.panel,
+            final.fit,
+            gblup,
+            cohort.trait.sign,
+            calibration,
+            cohort.known_markers.tolist(),
+            resistant_scores,
+        )
         models.append(
             Model(
                 id=view.id,
@@ -65,6 +74,12 @@ def finish(context: Context) -> Done:
     return Done(list(models), result)
 
 
+def _heritability(fits: list[Fit]) -> float:
+    """GBLUP's, with dominance if it was fitted: predictions of that part would else seem better than perfect."""
+    estimates = max((fit.estimates["heritability"] for fit in fits if isinstance(fit, GblupFit)), key=len)
+    return estimates["additive"] + estimates.get("dominance", 0)
+
+
 def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup_warnings: list[str]) -> ModelView:
     method, cohort, estimates = setup.methods[final.method], setup.cohort, dict(final.fit.describe())
     heritability = estimates.pop("heritability", None)
@@ -92,7 +107,8 @@ def _resistant_scores(cohort: Cohort) -> list[float] | None:
     scores = cohort.scores
     if not scores or cohort.trait.resistant_at is None or len(scores.values) > len(cohort.y):
         return None
-    return scores.scale[cohort.trait.is_resistant(scores.scale)].tolist()
+    sides = set(cohort.trait.is_resistant(scores.values))
+    return scores.scale[cohort.trait.is_resistant(scores.scale)].tolist() if len(sides) == 2 else None
 
 
 def _rank(row: LeaderboardRow) -> tuple[bool, float]:

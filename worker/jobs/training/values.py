@@ -36,10 +36,11 @@ def plant_values(
     sheet = sheet if design else sheet.of_plants(ids)
     layout = Layout.read(sheet, _with_plant(design or Design(), sheet.phenotypes.id_column))
     overlooked = environments.overlooked(sheet, trait, layout)
-    warnings = trait.check_outliers(sheet.scores, sheet.place) + environments.notices(overlooked)
+    is_adjusted = sheet.names[0] in (sheet.phenotypes.weight_columns or ())
+    warnings = trait.check_outliers(sheet.scores, sheet.place) + environments.notices([] if is_adjusted else overlooked)
     if design is None:
         _refuse_silent_averages(sheet, trait, overlooked)
-    if sheet.names[0] in (sheet.phenotypes.weight_columns or ()) and trait.type != "continuous":
+    if is_adjusted and trait.type != "continuous":
         trait, warnings = _as_continuous(trait), [*warnings, "Adjusted values are no scores: fitted as continuous."]
 
     records = read_records(sheet, trait, layout)
@@ -54,7 +55,7 @@ def plant_values(
         adjustment = adjust(trial, progress)
         y, weights, components, random = adjustment.values, adjustment.weights, adjustment.components, adjustment.random
         warnings += adjustment.warnings
-    trait = trait.checked(sheet.scores, y[chosen])
+    trait = trait.checked(sheet.scores, y[chosen], adjusted=covariates.size > 0)
     scores = None if trait.type == "continuous" else _raw_scores(sheet, trait, records, random, numbers)
     return PlantValues(y[chosen], weights[chosen], covariates, scores, trait, components, warnings)
 
