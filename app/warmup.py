@@ -9,7 +9,7 @@ from app.formats import ReadOptions, Upload, read_genotypes
 from models.markers.genotypes import Genotypes, Markers
 from models.markers.panel import QualityControl
 from models.markers.relatives import duplicate_labels, marker_clusters
-from models.methods import Blasso, Elm, Gblup
+from models.methods import Blasso, Elm, Forest, Gblup
 from models.methods.contract import Training
 from models.mixed import sparse_cholesky
 from models.predictor import Predictor
@@ -26,7 +26,7 @@ def warm_up_predictions() -> None:
     genotypes, y = _example()
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
     fit = Gblup(dominance=True).fit(Training.plain(plants, y))
-    for each in (fit, Elm(hidden=100).fit(Training.plain(plants, y))):
+    for each in (fit, *(m.fit(Training.plain(plants, y)) for m in (Elm(hidden=100), Forest(trees=1)))):
         Predictor(panel, each, fit, 1, None, [], None).score(genotypes)
 
 
@@ -36,7 +36,13 @@ def warm_up_training() -> None:
     duplicate_labels(plants.population)
     marker_clusters(plants.population)
     sparse_cholesky.warm_up()
-    for method in (Gblup(dominance=True), Elm(hidden=100), Elm(hidden=10), Blasso(iterations=20, dominance=True)):
+    for method in (
+        Gblup(dominance=True),
+        Elm(hidden=100),
+        Elm(hidden=10),
+        Forest(trees=1),
+        Blasso(iterations=20, dominance=True),
+    ):
         method.fit(Training.plain(plants, y)).forecast(plants)
 
 

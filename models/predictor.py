@@ -48,7 +48,8 @@ class Predictor(Record):
 
     @property
     def marker_effects(self) -> dict[str, np.ndarray]:
-        return self.fit.marker_effects() or self.gblup.marker_effects()
+        own = self.fit.marker_effects()
+        return own if "effect" in own else self.gblup.marker_effects() | own
 
     def score(
         self, genotypes: Genotypes, trust_coding: bool = False, progress: Callable[[float], None] = lambda share: None

@@ -54,6 +54,7 @@ class Effect(BaseModel):
     position: float | None
     frequency: float = Field(description="Of the counted allele, in the training plants")
     effect: float = Field(description="What one more copy of the counted allele adds to the breeding value")
+    importance: float | None = Field(None, description="To a tree model: its share of the fall in squared error")
     effect_sd: float | None = Field(None, description="Its posterior standard deviation")
     inclusion_probability: float | None = Field(None, description="Under BayesB, the chance that it is not zero")
     dominance_effect: float | None = Field(

@@ -6,11 +6,13 @@ from pydantic import Field
 
 from models.methods.bayesb import BayesB
 from models.methods.blasso import Blasso
+from models.methods.boosting import Boosting
 from models.methods.elm import Elm
+from models.methods.forest import Forest
 from models.methods.gblup import Gblup
 from models.methods.rkhs import Rkhs
 
-GenomicMethod = Annotated[Gblup | Rkhs | Elm | Blasso | BayesB, Field(discriminator="name")]
+GenomicMethod = Annotated[Gblup | Rkhs | Elm | Blasso | BayesB | Forest | Boosting, Field(discriminator="name")]
 
 BASELINE = Gblup()
 RECOMMENDED: list[GenomicMethod] = [Gblup(), Elm()]

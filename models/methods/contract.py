@@ -1,9 +1,10 @@
 """What every method is given, and what it gives back."""
 
+import time
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class Fit(Record):
         return Forecast(self.predict(plants))
 
     def marker_effects(self) -> dict[str, np.ndarray]:
-        """Columns of the effects' table, `effect` among them; or none, if the fit is not linear in the markers."""
+        """Columns of the effects' table. GBLUP supplies `effect` where a fit has none of its own."""
         return {}
 
     def describe(self) -> dict[str, Any]:
@@ -87,3 +88,14 @@ class Method(Parameters):
         if np.ptp(training.y) == 0:
             return np.full(len(plants), training.y[0])
         return self.fit(training).predict(plants)
+
+    @classmethod
+    def held_out_by_each(
+        cls, candidates: Sequence[Self], training: Training, plants: Plants
+    ) -> list[tuple[np.ndarray, float]]:
+        """Each candidate's predictions and seconds, for a search. A method overrides it if candidates can share work."""
+        results = []
+        for candidate in candidates:
+            started = time.perf_counter()
+            results.append((candidate.held_out(training, plants), time.perf_counter() - started))
+        return results

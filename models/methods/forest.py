@@ -1,0 +1,37 @@
+"""Random forest (Breiman 2001): the mean of deep regression trees, each on a bootstrap sample of the plants."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from models.markers.plants import Plants
+from models.methods.contract import Fit, Method, Training
+from models.methods.mixed import without_covariates
+from models.trees.ensemble import Grower, Trees
+
+
+class TreesFit(Fit):
+    trees: Trees
+
+    def predict(self, plants: Plants) -> np.ndarray:
+        return self.trees.of(plants)
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return {"importance": self.trees.importances}
+
+
+def grower(training: Training) -> Grower:
+    return Grower(training.plants, without_covariates(training), training.weights, training.seed, training.progress)
+
+
+class Forest(Method):
+    """Random forest: for large genes that interact, or that are dominant."""
+
+    name: Literal["forest"] = "forest"
+    trees: int = Field(500, ge=1, le=5000)
+    leaf: int = Field(3, ge=1, le=10_000, description="The fewest plants in a leaf")
+    marker_share: float = Field(0.2, gt=0, le=1, description="Of the markers, that a split chooses from. 1 is bagging")
+
+    def fit(self, training: Training) -> TreesFit:
+        return TreesFit(grower(training).forest(self.trees, self.leaf, self.marker_share))

@@ -1,0 +1,1 @@
+"""Regression trees on markers, grown from bits and stored as arrays."""

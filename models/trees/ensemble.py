@@ -1,0 +1,132 @@
+"""Many trees as one set of arrays, and the two ways of growing them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from models.jit import kernel
+from models.markers.plants import Plants
+from models.record import Record
+from models.threads import blocks, in_parallel
+from models.trees.growing import LEAF, grow
+from models.trees.questions import Questions
+from models.vectors import WIDTH
+
+MOST_QUESTIONS = 8192  # that a split looks at when it is given a share of them; more are slower and no better
+
+
+class Tree(NamedTuple):
+    questions: np.ndarray
+    children: np.ndarray
+    means: np.ndarray
+    falls: np.ndarray
+    fitted: np.ndarray
+
+
+class Trees(Record):
+    """A plant's value is the intercept plus a leaf's value from each tree."""
+
+    intercept: float
+    roots: np.ndarray
+    markers: np.ndarray  # by node; LEAF at a leaf
+    numbers: np.ndarray  # the cut, or a leaf's value
+    children: np.ndarray  # the first; a plant above the cut goes to the next node
+    importances: np.ndarray  # each marker's share of the fall in squared error
+
+    def of(self, plants: Plants) -> np.ndarray:
+        calls, means = plants.population.calls, plants.population.means.astype(np.float32)
+        return self.intercept + _walk(calls, plants.rows, means, self.roots, self.markers, self.numbers, self.children)
+
+
+@dataclass(frozen=True)
+class Grower:
+    plants: Plants
+    y: np.ndarray
+    weights: np.ndarray
+    seed: int
+    progress: Callable[[float], None]
+
+    def forest(self, count: int, leaf: float, marker_share: float) -> Trees:
+        """The mean of deep trees on bootstrap samples (Breiman 2001). With every marker in view it is bagging."""
+        questions, y, weights = self._prepared()
+
+        def grow_some(part: slice) -> list[Tree]:
+            self.progress(part.start / count)
+            random = np.random.default_rng([self.seed, part.start])
+            samples = random.multinomial(len(y), np.full(len(y), 1 / len(y)), part.stop - part.start)
+            windows = _windows(questions, marker_share)
+            return [
+                Tree(*grow(questions.answers, y, weights * sample, len(y), leaf, windows, random.integers(2**62)))
+                for sample in samples
+            ]
+
+        return self._joined(
+            questions, [tree for part in in_parallel(grow_some, blocks(count, 16)) for tree in part], 1 / count
+        )
+
+    def boosted(
+        self, count: int, depth: int, rate: float, leaf: float, marker_share: float, plant_share: float
+    ) -> Trees:
+        """Shallow trees, each on what the others left unexplained in a random share of plants (Friedman 2002)."""
+        questions, residuals, weights = self._prepared()
+        random, windows, trees = np.random.default_rng(self.seed), _windows(questions, marker_share), []
+        for number in range(count):
+            self.progress(number / count)
+            sample = random.permutation(len(weights)) < max(plant_share * len(weights), 1)
+            trees.append(
+                Tree(
+                    *grow(questions.answers, residuals, weights * sample, depth, leaf, windows, random.integers(2**62))
+                )
+            )
+            residuals -= rate * trees[-1].fitted
+        return self._joined(questions, trees, rate)
+
+    @property
+    def _units(self) -> tuple[float, float]:
+        return float(np.average(self.y, weights=self.weights)), float(self.y.std()) or 1.0
+
+    def _prepared(self) -> tuple[Questions, np.ndarray, np.ndarray]:
+        centre, spread = self._units
+        return Questions.of(self.plants, self.seed), (self.y - centre) / spread, self.weights / self.weights.mean()
+
+    def _joined(self, questions: Questions, trees: list[Tree], factor: float) -> Trees:
+        (centre, spread), sizes = self._units, [len(tree.means) for tree in trees]
+        asked, children, means, falls = (np.concatenate(arrays) for arrays in list(zip(*trees, strict=True))[:4])
+        roots, splits = np.cumsum(sizes) - sizes, asked != LEAF
+        markers, numbers = np.full(len(asked), LEAF, np.int32), means * np.float32(factor * spread)
+        markers[splits], numbers[splits] = questions.markers[asked[splits]], questions.cuts[asked[splits]]
+        importances = np.bincount(markers[splits], falls[splits], self.plants.markers) / max(
+            falls.sum(dtype=np.float64), 1e-30
+        )
+        return Trees(
+            centre, roots, markers, numbers, (children + np.repeat(roots, sizes)).astype(np.int32), importances
+        )
+
+
+def _windows(questions: Questions, share: float) -> int:
+    return (
+        len(questions.answers) if share == 1 else -(-min(int(share * len(questions.cuts)) + 1, MOST_QUESTIONS) // WIDTH)
+    )
+
+
+@kernel
+def _walk(
+    calls: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+    roots: np.ndarray,
+    markers: np.ndarray,
+    numbers: np.ndarray,
+    children: np.ndarray,
+) -> np.ndarray:
+    totals = np.zeros(len(rows))
+    for root in roots:
+        for plant in range(len(rows)):
+            node = root
+            while markers[node] != LEAF:
+                call = calls[rows[plant], markers[node]]
+                node = children[node] + ((call if call >= 0 else means[markers[node]]) > numbers[node])
+            totals[plant] += numbers[node]
+    return totals

@@ -1,0 +1,57 @@
+"""What a tree may ask of a plant: whether a marker's dosage is above a cut. A missing call answers as the mean does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.jit import kernel
+from models.markers.plants import Plants
+from models.vectors import WIDTH
+
+
+@dataclass(frozen=True)
+class Questions:
+    """In random order, so that any window of sixteen is a random sample."""
+
+    markers: np.ndarray
+    cuts: np.ndarray
+    answers: np.ndarray  # [window, plant], a bit for each question
+
+    @classmethod
+    def of(cls, plants: Plants, seed: int) -> "Questions":
+        calls, means = plants.population.calls, plants.population.means
+        above = _count_above(calls, plants.rows, means, plants.population.ploidy)
+        # In inbreds both cuts ask nearly the same, and one is enough.
+        repeats = np.diff(above, axis=0, prepend=2 * len(plants)) > -max(0.01 * len(plants), 1)
+        levels, markers = np.nonzero((above > 0) & (above < len(plants)) & ~repeats)
+        order = np.random.default_rng(seed).permutation(len(markers))
+        markers, cuts = markers[order], levels[order] + 0.5
+        return cls(markers, cuts, _answer(calls, plants.rows, means, markers, cuts))
+
+
+@kernel
+def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, ploidy: int) -> np.ndarray:
+    counts, means = np.zeros((ploidy, len(means)), np.int32), means.astype(np.float32)
+    for row in rows:
+        for level in range(ploidy):
+            source, target, cut = calls[row], counts[level], np.float32(level + 0.5)
+            for j in range(len(means)):
+                target[j] += (np.float32(source[j]) > cut) | ((source[j] < 0) & (means[j] > cut))
+    return counts
+
+
+@kernel
+def _answer(
+    calls: np.ndarray, rows: np.ndarray, means: np.ndarray, markers: np.ndarray, cuts: np.ndarray
+) -> np.ndarray:
+    answers = np.zeros((max(-(-len(markers) // WIDTH), 1), len(rows)), np.uint16)
+    if_missing = means.astype(np.float32)[markers] > cuts
+    for plant in range(len(rows)):
+        source = calls[rows[plant]]
+        for first in range(0, len(markers), WIDTH):
+            word = 0
+            for question in range(first, min(first + WIDTH, len(markers))):
+                call = source[np.uint32(markers[question])]
+                word |= ((call > cuts[question]) | ((call < 0) & if_missing[question])) << (question - first)
+            answers[first // WIDTH, plant] = word
+    return answers
