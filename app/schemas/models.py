@@ -55,6 +55,8 @@ class Effect(BaseModel):
     frequency: float = Field(description="Of the counted allele, in the training plants")
     effect: float = Field(description="What one more copy of the counted allele adds to the breeding value")
     importance: float | None = Field(None, description="To a tree model: its share of the fall in squared error")
+    olden_importance: float | None = Field(None, description="To a network: the product of its weight matrices")
+    network_effect: float | None = Field(None, description="Back-solved from a network's values and importances")
     effect_sd: float | None = Field(None, description="Its posterior standard deviation")
     inclusion_probability: float | None = Field(None, description="Under BayesB, the chance that it is not zero")
     dominance_effect: float | None = Field(

@@ -3,15 +3,18 @@
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
+from models.errors import DataError
 from models.markers.plants import Plants
 from models.parameters import Parameters
 from models.record import Record
 from models.scores import Scores
+from models.validation.splits import Split, Validation
 
 MIN_HETEROZYGOSITY = 0.05
 
@@ -29,6 +32,7 @@ class Training:
     seed: int = 0
     final: bool = True  # false in a fold, whose fit only has to predict
     progress: Callable[[float], None] = lambda share: None  # call it often: it raises once the job is cancelled
+    groups: np.ndarray | None = None  # plants that share a label, such as duplicates, stay in one inner fold
 
     @classmethod
     def plain(cls, plants: Plants, y: np.ndarray, **fields: Any) -> "Training":
@@ -38,7 +42,17 @@ class Training:
         """A fold of it."""
         fold = {"y": self.y[rows], "weights": self.weights[rows], "covariates": self.covariates[rows], "final": False}
         scores = self.scores and self.scores.of_plants(rows)
-        return replace(self, plants=self.plants.take(rows), scores=scores, **fold | fields)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, plants=self.plants.take(rows), scores=scores, groups=groups, **fold | fields)
+
+    def inner_splits(self, folds: int, repeats: int = 1) -> list[Split]:
+        """Folds of these plants, for tuning: fewer if groups are few, and none if the plants cannot be divided."""
+        groups = np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        folds = min(folds, int(groups.max()) + 1)
+        if folds > 1:
+            with suppress(DataError):  # a fold leaves too few plants to train on
+                return Validation(folds=folds, repeats=repeats).draw(groups, self.seed)
+        return []
 
     def terms(self, dominance: bool) -> tuple[dict[str, Plants], list[str]]:
         """The codings to fit, and a warning if dominance was asked for and cannot be."""

@@ -39,6 +39,7 @@ class Cohort:
     panel: Panel
     plants: Plants
     families: np.ndarray  # each plant's family name
+    groups: np.ndarray  # duplicates and `group_column`: no drawn split divides one
     splits: list[Split]
     report: DataReport
     warnings: list[str]
@@ -113,6 +114,7 @@ def assemble(
         panel=panel,
         plants=plants,
         families=families,
+        groups=together,
         splits=splits,
         report=report,
         warnings=values.warnings + _warnings(report),

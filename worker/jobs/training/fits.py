@@ -33,7 +33,8 @@ class Setup:
     @property
     def training(self) -> Training:
         cohort = self.cohort
-        return Training(cohort.plants, cohort.y, cohort.weights, cohort.covariates, cohort.known_markers, cohort.scores)
+        data = cohort.plants, cohort.y, cohort.weights, cohort.covariates, cohort.known_markers, cohort.scores
+        return Training(*data, groups=cohort.groups)
 
     def seed(self, split: int | None) -> int:
         """It depends neither on the other methods nor on who runs the step."""
