@@ -16,31 +16,32 @@ LONG_CHAINS = [  # dataset, trait, type, every how many markers, method, iterati
     ("barley_fhb", "fhb", "continuous", 1, "bayesb", 200_000),
     ("mouse_f2", "recovered", "binary", 1, "blasso", 4_000_000),
     ("mouse_f2", "recovered", "binary", 1, "bayesb", 1_000_000),
-    ("rice_blast", "blast", "ordinal", 20, "blasso", 1_000_000),
+    ("rice_blast", "blast", "ordinal", 20, "blasso", 800_000),
 ]
 
 
-def _bglr(bench: Bench, files: Files, method: str, type: str, iterations: int, thin: int) -> float:
+def _bglr(bench: Bench, files: Files, method: str, type: str, iterations: int, thin: int, seed: int = 1) -> float:
     response = "gaussian" if type == "continuous" else "ordinal"
-    return bench.r("bglr.R", *files.for_r, BGLR_NAMES[method], response, iterations, thin, threads=1)[0]
+    return bench.r("bglr.R", *files.for_r, BGLR_NAMES[method], response, iterations, thin, seed, threads=1)[0]
 
 
 def _draws(
-    bench: Bench, files: Files, method: str, type: str, iterations: int, thin: int
+    bench: Bench, files: Files, method: str, type: str, iterations: int, thin: int, seed: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """BGLR's draws of the genomic values, and of their variance and the residual's."""
-    _bglr(bench, files, method, type, iterations, thin)
+    _bglr(bench, files, method, type, iterations, thin, seed)
     draws = np.fromfile(f"{files.stem}_draws").reshape(-1, files.plants + 1)
     return draws[:, :-1], np.column_stack([draws[:, :-1].var(axis=1, ddof=1), draws[:, -1]])
 
 
 def speed(bench: Bench) -> Iterator[Row]:
-    """One chain on one core, set-up and summaries included. BGLR is timed while it saves no effects."""
+    """One chain on one core, set-up and summaries included. BGLR is timed on a quarter, saving no effects."""
     for method, type in [("blasso", "continuous"), ("blasso", "ordinal"), ("bayesb", "continuous")]:
         for plants, markers, iterations in SIZES:
             files = simulate(bench.folder, plants, markers, classes=6 if type == "ordinal" else None)
             thin = -(-iterations // 25_000)
-            theirs = _bglr(bench, files, method, type, iterations, thin=0)
+            short, longer = (_bglr(bench, files, method, type, count, thin=0) for count in (10, 10 + iterations // 4))
+            theirs = short + 4 * (longer - short)
             values, variances = _draws(bench, files, method, type, iterations, thin)
             watched = values[:, np.arange(WATCHED_PLANTS) * plants // WATCHED_PLANTS]
             watched /= np.sqrt(1 + variances[:, :1]) if type == "ordinal" else 1
@@ -72,10 +73,17 @@ def speed(bench: Bench) -> Iterator[Row]:
 
 
 def agreement(bench: Bench) -> Iterator[Row]:
-    """Posterior means of long chains on real data, with Monte Carlo standard errors."""
+    """Posterior means on real data, against four chains of BGLR that share the iterations, with Monte Carlo standard errors."""
     for dataset, trait, type, every, method, iterations in LONG_CHAINS:
         files = real(bench.folder, real_data() / dataset, trait, every)
-        values, variances = _draws(bench, files, method, type, iterations, thin=iterations // 10_000)
+        chains = [
+            _draws(bench, files, method, type, iterations // 4, iterations // 10_000, seed) for seed in range(2, 6)
+        ]
+        values, by_chain = (
+            np.concatenate([values for values, _ in chains]),
+            np.array([variances for _, variances in chains]),
+        )
+        variances = np.concatenate(by_chain)
         request = {"name": method, "iterations": iterations}
         model = bench.model(
             bench.train(bench.upload(files.bed, files.phenotypes), request, trait={"type": type}, validation=None)
@@ -87,7 +95,7 @@ def agreement(bench: Bench) -> Iterator[Row]:
             "Correlation": f"{np.corrcoef(values.mean(axis=0), ours)[0, 1]:.4f}",
             "Slope": f"{np.polyfit(values.mean(axis=0), ours, 1)[0]:.3f}",
         }
-        errors = variances.std(axis=0) / np.sqrt(diagnose(variances[None])[1])
+        errors = variances.std(axis=0) / np.sqrt(diagnose(by_chain)[1])
         for name, mean, error in zip(("additive", "residual"), variances.mean(axis=0), errors, strict=True):
             own = model["estimates"]["posterior"].get(f"{name}_variance")
             row[f"{name.title()} variance: Roya; BGLR"] = (

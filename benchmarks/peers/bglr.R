@@ -1,8 +1,8 @@
-# Arguments after the population's: the model, the response type, iterations, and thinning.
+# Arguments after the population's: the model, the response type, iterations, thinning and the seed.
 # With a thinning of 0 it only times. Otherwise it writes the draws of the genomic values and the residual variance.
 source(file.path(Sys.getenv("PEERS"), "population.R"))
 suppressMessages(library(BGLR))
-set.seed(1)
+set.seed(as.integer(arguments[8]))
 X[X < 0] <- NA
 X <- scale(X, scale = FALSE)
 X[is.na(X)] <- 0

@@ -58,7 +58,7 @@ class Grower:
             samples = random.multinomial(len(y), np.full(len(y), 1 / len(y)), part.stop - part.start)
             windows = _windows(questions, marker_share)
             return [
-                Tree(*grow(questions.answers, y, weights * sample, len(y), leaf, windows, random.integers(2**62)))
+                Tree(*grow(questions.answers, y, weights * sample, len(y), leaf, windows, int(random.integers(2**62))))
                 for sample in samples
             ]
 
@@ -77,7 +77,15 @@ class Grower:
             sample = random.permutation(len(weights)) < max(plant_share * len(weights), 1)
             trees.append(
                 Tree(
-                    *grow(questions.answers, residuals, weights * sample, depth, leaf, windows, random.integers(2**62))
+                    *grow(
+                        questions.answers,
+                        residuals,
+                        weights * sample,
+                        depth,
+                        leaf,
+                        windows,
+                        int(random.integers(2**62)),
+                    )
                 )
             )
             residuals -= rate * trees[-1].fitted

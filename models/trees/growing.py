@@ -110,12 +110,12 @@ def _sum_by_answer(
 @part
 def _best_split(sums: np.ndarray, count: int, mass: f32, leaf: f32) -> tuple[int, f32]:
     """Moments are about the node's mean, so a split lowers the squared error by moment^2 * mass / (yes * no)."""
-    least, winner = max(leaf * f32(0.999), mass * f32(1e-4)), 0
+    least, winner = max(leaf * f32(0.999), mass * f32(1e-4)), np.int64(0)
     for i in range(count):
         yes, no = sums[0, i], mass - sums[0, i]
         fall = sums[1, i] * sums[1, i] * mass / max(yes * no, f32(1e-12)) if min(yes, no) >= least else f32(0)
         winner = max(winner, np.int64(f32(fall).view(np.int32)) << 32 | i)  # an argmax that vectorises
-    return winner & 0xFFFFFFFF, np.int32(winner >> 32).view(f32)
+    return int(winner & 0xFFFFFFFF), np.int32(winner >> 32).view(f32)
 
 
 @part
@@ -131,4 +131,4 @@ def _partition(answers: np.ndarray, question: int, plants: np.ndarray) -> int:
 
 @part
 def _answer(answers: np.ndarray, question: int, plant: int) -> int:
-    return np.int64(answers[question // WIDTH, plant]) >> question % WIDTH & 1
+    return int(answers[question // WIDTH, plant]) >> question % WIDTH & 1
