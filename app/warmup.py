@@ -9,7 +9,7 @@ from app.formats import ReadOptions, Upload, read_genotypes
 from models.markers.genotypes import Genotypes, Markers
 from models.markers.panel import QualityControl
 from models.markers.relatives import duplicate_labels, marker_clusters
-from models.methods import Blasso, Elm, Forest, Gblup
+from models.methods import Ann, Blasso, Elm, Forest, Gblup
 from models.methods.contract import Training
 from models.mixed import sparse_cholesky
 from models.predictor import Predictor
@@ -40,6 +40,7 @@ def warm_up_training() -> None:
         Gblup(dominance=True),
         Elm(hidden=100),
         Elm(hidden=10),
+        Ann(networks=1),
         Forest(trees=1),
         Blasso(iterations=20, dominance=True),
     ):

@@ -6,6 +6,7 @@ are kept, so normal random weights act on these inputs just as they would on the
 """
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from models import cholesky
 from models.markers.plants import Plants
@@ -36,3 +37,10 @@ class Inputs(Record):
         inside = cholesky.whiten(self.factor, self.reference.kinship(plants) / self.unit).T
         outside = plants.self_kinship() / self.unit + JITTER - (inside**2).sum(axis=1)
         return np.column_stack([inside, np.sqrt(np.maximum(outside, 0))])
+
+    def by_marker(self, by_input: np.ndarray, plants: Plants) -> np.ndarray:
+        """Weights on the inputs as weights on dosages, given the training plants. The length outside gets none."""
+        if self.factor is None:
+            return by_input / np.sqrt(self.unit * plants.population.scale)
+        by_plant = solve_triangular(self.factor.astype(np.float64), by_input[:-1], trans="T", lower=True)
+        return plants.transposed_times(by_plant) / (self.unit * plants.population.scale)

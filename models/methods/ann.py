@@ -1,0 +1,165 @@
+"""Artificial neural network: y = the mean of a few multilayer perceptrons of the markers, fitted by backpropagation.
+
+Each network stops early on its own fifth of the training plants, so every plant is both learned from and held out.
+A binary or ordinal trait is learned as a number, which a threshold model then turns into each score's probability.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.special import ndtri
+
+from models.markers.inputs import Inputs
+from models.markers.plants import Plants
+from models.methods.contract import Fit, Forecast, Method, Training
+from models.methods.mixed import without_covariates
+from models.methods.network_effects import effects_and_heritabilities
+from models.methods.posterior_fit import Thresholds
+from models.networks.learning import Cases, Learned, Learner
+from models.networks.network import Network
+from models.record import Record
+from models.scores import Scores
+from models.threads import in_parallel
+
+CORRELATION_RANGE = 0.05, 0.95  # at 0 the ranking would be lost, and at 1 every score would be certain
+
+
+class ScoreLink(Record):
+    """From a network's value to a liability of variance 1, and from that to scores."""
+
+    centre: float
+    slope: float
+    thresholds: Thresholds
+
+    @classmethod
+    def of(cls, scores: Scores, values: np.ndarray, y: np.ndarray, weights: np.ndarray, centre: float) -> "ScoreLink":
+        """Cuts from the scores' frequencies, and the polyserial correlation (Olsson, Drasgow and Dorans 1982)."""
+        classes, numbers = np.unique(scores.values, return_inverse=True)
+        cuts = ndtri(np.bincount(numbers, scores.weights).cumsum()[:-1] / scores.weights.sum())
+        variance, covariance = np.cov(values, y, aweights=weights, ddof=0)[0]
+        spread = max(float(np.sqrt(variance)), 1e-6 * float(np.ptp(classes)))
+        score_slope = np.diff(classes) @ np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)  # on the liability
+        correlation = float(np.clip(covariance / spread / score_slope, *CORRELATION_RANGE))
+        return cls(centre, correlation / spread, Thresholds(cuts, classes, scores.scale, 1 - correlation**2))
+
+    def forecast(self, values: np.ndarray) -> Forecast:
+        probabilities = self.thresholds.probabilities(self.slope * (values - self.centre), 0)
+        by_score = dict.fromkeys(self.thresholds.scale.tolist(), np.zeros(len(values)))
+        by_score |= zip(self.thresholds.classes.tolist(), probabilities, strict=True)
+        return Forecast(self.thresholds.classes @ probabilities, score_probabilities=by_score)
+
+
+class AnnFit(Fit):
+    inputs: Inputs
+    networks: list[Network]
+    intercept: float
+    spread: float
+    link: ScoreLink | None
+    columns: dict[str, np.ndarray]
+    estimates: dict[str, Any]
+
+    def predict(self, plants: Plants) -> np.ndarray:
+        return self.forecast(plants).values
+
+    def forecast(self, plants: Plants) -> Forecast:
+        return self.forecast_from(self.inputs.of(plants))
+
+    def forecast_from(self, x: np.ndarray) -> Forecast:
+        values = self.intercept + self.spread * np.mean([network.of(x)[:, 0] for network in self.networks], axis=0)
+        return self.link.forecast(values) if self.link else Forecast(values)
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.columns
+
+    def describe(self) -> dict[str, Any]:
+        return self.estimates
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """A training as networks see it, which all of a search's candidates share."""
+
+    training: Training
+    inputs: Inputs
+    cases: Cases
+    y: np.ndarray  # without covariates
+    mean: float
+    spread: float
+
+    @classmethod
+    def of(cls, training: Training) -> "_Lesson":
+        (inputs, x), y, weights = Inputs.learn(training.plants), without_covariates(training), training.weights
+        mean = float(np.average(y, weights=weights))
+        spread = float(np.sqrt(np.average((y - mean) ** 2, weights=weights)))
+        targets = (y[:, None] - mean) / (spread or 1)
+        return cls(training, inputs, Cases.of(x, targets, weights, training.groups), y, mean, spread)
+
+    def fit(self, members: list[Learned]) -> AnnFit:
+        scores, weights = self.training.scores, self.training.weights
+        outputs = self.spread * np.array([member.outputs[:, 0] for member in members], np.float64)
+        intercept, link = self.mean - float(outputs.mean(axis=0) @ weights / weights.sum()), None
+        if scores and np.ptp(scores.values) > 0:
+            held_out = np.array([member.held_out for member in members])
+            member, plant = np.nonzero(held_out | ~held_out.any())
+            link = ScoreLink.of(scores, outputs[member, plant], self.y[plant], weights[plant], self.mean)
+        estimates = {"iterations": [member.iterations for member in members]}
+        return AnnFit(self.inputs, [member.network for member in members], intercept, self.spread, link, {}, estimates)
+
+
+class Ann(Learner, Method):
+    """Artificial neural network: the mean of a few small ones, each stopped early."""
+
+    name: Literal["ann"] = "ann"
+    networks: int = Field(10, ge=1, le=100, description="How many are averaged")
+    stop_at_error_rate: float | None = Field(
+        None, gt=0, lt=1, description="Also stop once only this share of plants is on the wrong side of `boundary`"
+    )
+    boundary: float | None = Field(None, description="The value that parts resistant from susceptible, such as 2.5")
+
+    @model_validator(mode="after")
+    def _error_rate_has_a_boundary(self) -> Self:
+        if (self.stop_at_error_rate is None) != (self.boundary is None):
+            raise ValueError("give `stop_at_error_rate` and `boundary` together, or neither")
+        return self
+
+    def fit(self, training: Training) -> AnnFit:
+        lesson = _Lesson.of(training)
+
+        def learn(member: int) -> Learned:
+            return self._member(lesson, member, lambda share: training.progress((member + share) / self.networks))
+
+        members = in_parallel(learn, range(self.networks))
+        fit = lesson.fit(members)
+        if not training.final:
+            return fit
+        connections = np.mean([network.connection_weights()[0] for network in fit.networks], axis=0)
+        importances = lesson.spread * lesson.inputs.by_marker(connections, training.plants)
+        values = lesson.spread * np.mean([member.outputs[:, 0] for member in members], axis=0, dtype=np.float64)
+        columns, estimates = effects_and_heritabilities(training, lesson.y, values, importances)
+        return replace(fit, columns=columns, estimates=estimates | fit.estimates)
+
+    @classmethod
+    def held_out_by_each(
+        cls, candidates: Sequence[Self], training: Training, plants: Plants
+    ) -> list[tuple[np.ndarray, float]]:
+        """The candidates share the inputs, whose cost is left out of their seconds, and run side by side."""
+        lesson = _Lesson.of(training)
+        x = lesson.inputs.of(plants)
+
+        def held_out(number: int) -> tuple[np.ndarray, float]:
+            started, candidate = time.perf_counter(), candidates[number]
+            members = [
+                candidate._member(lesson, member, lambda _: training.progress(number / len(candidates)))
+                for member in range(candidate.networks)
+            ]
+            return lesson.fit(members).forecast_from(x).values, time.perf_counter() - started
+
+        return in_parallel(held_out, range(len(candidates)))
+
+    def _member(self, lesson: _Lesson, member: int, progress: Callable[[float], None]) -> Learned:
+        boundary = 0 if self.boundary is None else (self.boundary - lesson.mean) / (lesson.spread or 1)
+        return self.learn(lesson.cases, lesson.training.seed, member, progress, boundary, self.stop_at_error_rate)

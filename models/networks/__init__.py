@@ -1,0 +1,1 @@
+"""Small feed-forward networks: any matrix of inputs in, one or more outputs out."""
