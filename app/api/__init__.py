@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from app.api import adjustments, datasets, errors, health, jobs, models, predict, predictions, trainings
+from app.api import adjustments, datasets, effects, errors, health, jobs, models, predict, predictions, trainings
 from app.api.gate import Gate
 from app.problems import Problem
 from app.service import Service
@@ -33,7 +33,8 @@ def create_app(service: Service) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # only documents the key: the gate checks it
         responses={"4XX": {"model": Problem, "description": "An RFC 9457 problem"}},
     )
-    for resource in (datasets, adjustments, trainings, jobs, models, predict, predictions):
+    # `effects` precedes `models`, whose /{id} would take /overlap.
+    for resource in (datasets, adjustments, trainings, jobs, effects, models, predict, predictions):
         v1.include_router(resource.router)
     app.include_router(v1)
     app.include_router(health.router)

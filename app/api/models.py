@@ -1,16 +1,17 @@
 """Trained models."""
 
-import math
 from typing import Any
 
 from fastapi import APIRouter
 
 from app.api.context import TheStore
 from app.api.listing import ALSO_CSV, Lister, Page, Tabulator
-from app.schemas.models import Effect, HeldOut, ModelView
+from app.problems import Refusal
+from app.schemas.models import Candidate, CurvePoint, HeldOut, ModelView
 from app.scoring import predictor_of
-from app.store.rows import Rows
+from app.store import Store
 from app.store.tables import Model
+from models.tuning.scoreboard import Scoreboard, SearchedFit
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -31,24 +32,27 @@ def delete_model(id: str, store: TheStore) -> None:
     store.delete(Model, id)
 
 
-@router.get("/{id}/effects", response_model=Page[Effect], responses=ALSO_CSV)
-def get_effects(id: str, store: TheStore, tabulator: Tabulator) -> Any:
-    """Marker effects. A nonlinear model gives those of GBLUP on the same plants."""
-    predictor = predictor_of(store, store.get(Model, id))
-    markers = predictor.panel.markers
-    columns = {
-        "marker": markers.names,
-        "counted_allele": [allele or None for allele in markers.counted],
-        "other_allele": [allele or None for allele in markers.other],
-        "chromosome": [chromosome or None for chromosome in markers.chromosomes],
-        "position": [None if math.isnan(position) else position for position in markers.positions.tolist()],
-        "frequency": (predictor.panel.means / predictor.panel.ploidy).tolist(),
-        **{name: column.tolist() for name, column in predictor.marker_effects.items()},
-    }
-    return tabulator.page(Effect.model_fields, Rows(columns).as_dicts())
-
-
 @router.get("/{id}/held-out", response_model=Page[HeldOut], responses=ALSO_CSV)
 def get_held_out_predictions(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     """Each plant's prediction by each fit that had not seen it."""
     return tabulator.page(HeldOut.model_fields, store.load(store.get(Model, id), "held_out").as_dicts())
+
+
+@router.get("/{id}/search", response_model=Page[Candidate], responses=ALSO_CSV)
+def get_search(id: str, store: TheStore, tabulator: Tabulator) -> Any:
+    """Every candidate of the final fit's search, the chosen one first. The best scores are optimistic."""
+    scoreboard = _scoreboard(store, id)
+    return tabulator.page(scoreboard.columns, scoreboard.rows())
+
+
+@router.get("/{id}/search/curves", response_model=Page[CurvePoint], responses=ALSO_CSV)
+def get_search_curves(id: str, store: TheStore, tabulator: Tabulator) -> Any:
+    """The mean score and time of the candidates that share a parameter's value."""
+    return tabulator.page(CurvePoint.model_fields, _scoreboard(store, id).curves)
+
+
+def _scoreboard(store: Store, id: str) -> Scoreboard:
+    fit = predictor_of(store, store.get(Model, id)).fit
+    if not isinstance(fit, SearchedFit):
+        raise Refusal(404, f"The model {id!r} comes from no search. Give its method a `search`, and train again.")
+    return fit.scoreboard

@@ -38,7 +38,9 @@ def train(
     known_marker: Annotated[
         list[str] | None, typer.Option(help="A marker to fit as a fixed effect. Repeat it.")
     ] = None,
-    method: Annotated[list[str] | None, typer.Option(help="NAME, or elm:hidden=5000,ridge=0. Repeat it.")] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(help="NAME, or elm:ridge=0,select,search.grid.hidden=[50,5000]. Repeat it.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
     folds: Annotated[int | None, option("Random folds.", "Validation", show_default="5")] = None,
     holdout: Annotated[float | None, option("Instead, the share of plants to hold out.", "Validation")] = None,
@@ -100,16 +102,23 @@ def train(
 
 
 def parse_method(text: str) -> Json:
-    """Values are JSON, or else text.
+    """Values are JSON, or else text. A dot reaches into `select` or `search`, and a bare name is an empty object.
 
     >>> parse_method("elm:hidden=25,activation=tanh")
     {'name': 'elm', 'hidden': 25, 'activation': 'tanh'}
+    >>> parse_method("ann:select,search.halving=true,search.grid.hidden.0=[4,8]")
+    {'name': 'ann', 'select': {}, 'search': {'halving': True, 'grid': {'hidden.0': [4, 8]}}}
     """
     name, _, settings = text.partition(":")
     method: Json = {"name": name.strip().lower()}
-    for setting in filter(None, re.split(r",(?=\s*[\w.]+\s*=)", settings)):
-        parameter, _, value = (part.strip() for part in setting.partition("="))
-        method[parameter] = value
+    for setting in filter(None, re.split(r",(?=\s*(?:[\w.]+\s*=|select\s*(?:,|$)))", settings)):
+        path, equals, value = (part.strip() for part in setting.partition("="))
+        *parents, parameter = path.split(".", 2)
+        target = method
+        for parent in parents:
+            if not isinstance(target := target.setdefault(parent, {}), dict):
+                raise typer.BadParameter(f"{parent!r} is set both whole and in part.", param_hint="--method")
+        target[parameter] = value if equals else {}
         with suppress(ValueError):
-            method[parameter] = json.loads(value)
+            target[parameter] = json.loads(value)
     return method

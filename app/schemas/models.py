@@ -1,6 +1,6 @@
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.schemas import View
 from app.schemas.datasets import StoredFile
@@ -64,6 +64,11 @@ class Effect(BaseModel):
     )
     dominance_effect_sd: float | None = None
     dominance_inclusion_probability: float | None = None
+    selected: bool | None = Field(None, description="Whether `select` kept it")
+    selection_importance: float | None = Field(None, description="Its share of the importance that `select` found")
+    near_qtl: bool | None = Field(None, description="Whether a given QTL is within the window. Null if not mapped")
+    nearest_qtl: str | None = Field(None, description="Of those given on its chromosome")
+    qtl_distance: float | None = Field(None, description="To that one, in the map's unit")
 
 
 class HeldOut(BaseModel):
@@ -74,3 +79,26 @@ class HeldOut(BaseModel):
     observed: float = Field(description="Less the effects of any covariates")
     predicted: float
     probability_resistant: float | None
+
+
+class Candidate(BaseModel):
+    """It also has a field for each searched parameter."""
+
+    model_config = ConfigDict(extra="allow")
+
+    rank: int = Field(description="1 was chosen")
+    predictive_ability: float = Field(description="The mean over its inner splits. An undefined one counts as 0")
+    seconds: float = Field(description="The mean time to fit and predict one")
+    splits: int = Field(description="How many it was scored on")
+
+
+class CurvePoint(BaseModel):
+    """Means over the inner splits that every candidate was scored on. A standard error needs two."""
+
+    parameter: str
+    value: Any
+    candidates: int
+    predictive_ability: float
+    predictive_ability_se: float | None
+    seconds: float
+    seconds_se: float | None

@@ -106,6 +106,11 @@ class Plants(Record):
     def take(self, rows: np.ndarray | slice) -> "Plants":
         return Plants(self.population, self.rows[rows])
 
+    def on_markers(self, markers: np.ndarray) -> "Plants":
+        """The same plants on part of the panel, as a population of their own."""
+        calls, rows, means = self._operands
+        return Population(kernels.gather(calls, rows, markers), means[markers], self.population.ploidy).plants()
+
     def centred(self, markers: slice = slice(None)) -> np.ndarray:
         first, last, _ = markers.indices(self.markers)
         centred = np.empty((len(self), last - first))

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from models.errors import DataError
 from models.markers.plants import Plants
 from models.parameters import Parameters
 from models.record import Record
 from models.scores import Scores
+from models.tuning.settings import Search, Selection
 from models.validation.splits import Split, Validation
 
 MIN_HETEROZYGOSITY = 0.05
@@ -44,6 +46,10 @@ class Training:
         scores = self.scores and self.scores.of_plants(rows)
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, plants=self.plants.take(rows), scores=scores, groups=groups, **fold | fields)
+
+    def during(self, start: float, end: float) -> "Training":
+        """The same, for a step that takes the progress from one share to another."""
+        return replace(self, progress=lambda share: self.progress(float(start + share * (end - start))))
 
     def inner_splits(self, folds: int, repeats: int = 1) -> list[Split]:
         """Folds of these plants, for tuning: fewer if groups are few, and none if the plants cannot be divided."""
@@ -90,9 +96,20 @@ class Fit(Record):
 
 
 class Method(Parameters):
-    """A method's parameters. A subclass narrows `name` to a literal, and gives every other field a default."""
+    """A method's parameters. A subclass narrows `name` to a literal, and gives every other field a default.
+
+    `models.tuning.pipeline` applies `select` and `search`, so a method need know nothing of them.
+    """
 
     name: str
+    select: Selection | None = Field(None, description="Fit only the markers that bagged trees find important")
+    search: Search | None = Field(None, description="Choose some of the other parameters in inner folds")
+
+    @model_validator(mode="after")
+    def _searches_its_own_parameters(self) -> Self:
+        if self.search:
+            self.search.space.check(self)
+        return self
 
     @abstractmethod
     def fit(self, training: Training) -> Fit: ...
@@ -107,9 +124,10 @@ class Method(Parameters):
     def held_out_by_each(
         cls, candidates: Sequence[Self], training: Training, plants: Plants
     ) -> list[tuple[np.ndarray, float]]:
-        """Each candidate's predictions and seconds, for a search. A method overrides it if candidates can share work."""
+        """Each candidate's predictions and seconds, for a search. Override it if candidates can share work."""
         results = []
-        for candidate in candidates:
-            started = time.perf_counter()
-            results.append((candidate.held_out(training, plants), time.perf_counter() - started))
+        for index, candidate in enumerate(candidates):
+            training.progress(index / len(candidates))
+            turn, started = training.during(index / len(candidates), (index + 1) / len(candidates)), time.perf_counter()
+            results.append((candidate.held_out(turn, plants), time.perf_counter() - started))
         return results

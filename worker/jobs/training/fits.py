@@ -12,6 +12,7 @@ from models.methods import BASELINE
 from models.methods.contract import Fit, Method, Training
 from models.record import Record
 from models.threads import blocks
+from models.tuning import pipeline
 from worker.jobs.training.cohort import Cohort, assemble
 from worker.steps import Context, Plan
 
@@ -83,7 +84,7 @@ def fit(context: Context, method: int) -> FinalFit:
     setup = context.shared(set_up)
     training = replace(setup.training, seed=setup.seed(None), progress=context.progress)
     started = time.perf_counter()
-    return FinalFit(method, setup.methods[method].fit(training), time.perf_counter() - started)
+    return FinalFit(method, pipeline.fit(setup.methods[method], training), time.perf_counter() - started)
 
 
 def validate(context: Context, method: int, first: int, last: int) -> HeldOutPredictions:
@@ -98,6 +99,6 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
         progress(0)
         split, started = setup.cohort.splits[index], time.perf_counter()
         training = setup.training.take(split.train, seed=setup.seed(index), progress=progress)
-        predictions.append(setup.methods[method].held_out(training, setup.cohort.plants.take(split.test)))
+        predictions.append(pipeline.held_out(setup.methods[method], training, setup.cohort.plants.take(split.test)))
         seconds.append(time.perf_counter() - started)
     return HeldOutPredictions(method, predictions, seconds)

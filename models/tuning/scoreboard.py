@@ -1,0 +1,85 @@
+"""What a search found: every candidate's score and time, and their means by each parameter's value."""
+
+from typing import Any
+
+import numpy as np
+
+from models.markers.plants import Plants
+from models.methods.contract import Fit, Forecast
+from models.record import Record
+from models.tuning.grid import Grid
+from models.validation.splits import Split
+from models.validation.uncertainty import mean_and_error
+
+
+def ranking(abilities: np.ndarray) -> np.ndarray:
+    """Rows of [candidate, split], NaN where not tried: those that lasted longest first, and of those the best."""
+    return np.lexsort((-np.nansum(abilities, axis=1), np.isnan(abilities).sum(axis=1)))
+
+
+class Scoreboard(Record):
+    """The chosen candidate comes first."""
+
+    grid: Grid
+    numbers: np.ndarray
+    abilities: np.ndarray
+    seconds: np.ndarray
+    splits: np.ndarray  # how many each was scored on
+    curves: list[dict[str, Any]]
+
+    @classmethod
+    def of(
+        cls, grid: Grid, numbers: np.ndarray, abilities: np.ndarray, seconds: np.ndarray, splits: list[Split]
+    ) -> "Scoreboard":
+        order, tried = ranking(abilities), ~np.isnan(abilities)
+        shared = int(tried.all(axis=0).sum())  # later splits saw only the winners
+        figures = {"predictive_ability": abilities[:, :shared], "seconds": seconds[:, :shared]}
+        means = np.nanmean(abilities[order], axis=1), np.nanmean(seconds[order], axis=1)
+        curves = _curves(grid, numbers, figures, splits[:shared])
+        return cls(grid, numbers[order], *means, tried[order].sum(axis=1), curves)
+
+    @property
+    def columns(self) -> list[str]:
+        return ["rank", *self.grid.axes, "predictive_ability", "seconds", "splits"]
+
+    def rows(self) -> list[dict[str, Any]]:
+        figures = self.grid.settings(self.numbers), self.abilities.tolist(), self.seconds.tolist(), self.splits.tolist()
+        return [
+            {"rank": rank, **setting, "predictive_ability": ability, "seconds": seconds, "splits": splits}
+            for rank, (setting, ability, seconds, splits) in enumerate(zip(*figures, strict=True), 1)
+        ]
+
+
+def _curves(
+    grid: Grid, numbers: np.ndarray, figures: dict[str, np.ndarray], splits: list[Split]
+) -> list[dict[str, Any]]:
+    points = []
+    for (parameter, values), places in zip(grid.axes.items(), np.unravel_index(numbers, grid.shape), strict=True):
+        for place in np.unique(places):
+            rows = places == place
+            point = {"parameter": parameter, "value": values[place], "candidates": int(rows.sum())}
+            for name, figure in figures.items():
+                mean, error = mean_and_error(figure[rows].mean(axis=0), splits)
+                point |= {name: mean, f"{name}_se": None if np.isnan(error) else error}
+            points.append(point)
+    return points
+
+
+class SearchedFit(Fit):
+    """The chosen candidate's fit."""
+
+    fit: Fit
+    scoreboard: Scoreboard
+
+    def predict(self, plants: Plants) -> np.ndarray:
+        return self.fit.predict(plants)
+
+    def forecast(self, plants: Plants) -> Forecast:
+        return self.fit.forecast(plants)
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.fit.marker_effects()
+
+    def describe(self) -> dict[str, Any]:
+        grid, numbers = self.scoreboard.grid, self.scoreboard.numbers
+        return self.fit.describe() | {"search": {"chosen": grid.settings(numbers[:1])[0], "candidates": len(numbers)}}
