@@ -11,7 +11,8 @@ from app.schemas.models import Candidate, CurvePoint, HeldOut, ModelView
 from app.scoring import predictor_of
 from app.store import Store
 from app.store.tables import Model
-from models.tuning.scoreboard import Scoreboard, SearchedFit
+from models.tuning.fits import SearchedFit
+from models.tuning.scoreboard import Scoreboard
 
 router = APIRouter(prefix="/models", tags=["models"])
 

@@ -67,6 +67,8 @@ def _leaderboard(rows: list[Json]) -> Table:
     for row in rows:
         width = f" {row['parameters']['hidden']}" if "hidden" in row["parameters"] else ""
         width += " dominance" if row["parameters"].get("dominance") else ""
+        width = " searched" if row["parameters"].get("search") else width
+        width += " selected" if row["parameters"].get("select") else ""
         table.add_column(row["method"] + (" (baseline)" if row["baseline"] else width), justify="right")
     for name, label in FIGURES.items():
         if any(row[name] is not None for row in rows):

@@ -4,9 +4,10 @@ import numpy as np
 
 from models.markers.plants import Plants
 from models.methods.contract import Fit, Method, Training
-from models.tuning.scoreboard import Scoreboard, SearchedFit
+from models.tuning.fits import SearchedFit, SelectedFit
+from models.tuning.scoreboard import Scoreboard
 from models.tuning.search import search
-from models.tuning.selection import SelectedFit, select
+from models.tuning.selection import select
 
 SEARCHING = 0.9  # its share of the progress
 

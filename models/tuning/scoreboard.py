@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from models.markers.plants import Plants
-from models.methods.contract import Fit, Forecast
 from models.record import Record
 from models.tuning.grid import Grid
 from models.validation.splits import Split
@@ -63,23 +61,3 @@ def _curves(
                 point |= {name: mean, f"{name}_se": None if np.isnan(error) else error}
             points.append(point)
     return points
-
-
-class SearchedFit(Fit):
-    """The chosen candidate's fit."""
-
-    fit: Fit
-    scoreboard: Scoreboard
-
-    def predict(self, plants: Plants) -> np.ndarray:
-        return self.fit.predict(plants)
-
-    def forecast(self, plants: Plants) -> Forecast:
-        return self.fit.forecast(plants)
-
-    def marker_effects(self) -> dict[str, np.ndarray]:
-        return self.fit.marker_effects()
-
-    def describe(self) -> dict[str, Any]:
-        grid, numbers = self.scoreboard.grid, self.scoreboard.numbers
-        return self.fit.describe() | {"search": {"chosen": grid.settings(numbers[:1])[0], "candidates": len(numbers)}}

@@ -1,19 +1,12 @@
 """Marker selection by bagged trees: the fewest markers that hold a share of the fall in squared error."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from models.markers.plants import Plants
-from models.methods.contract import Fit, Forecast, Training
+from models.methods.contract import Training
 from models.methods.forest import grower
 from models.tuning.settings import Selection
-
-INFLATED = (
-    "The markers were selected on these plants' scores, so this model's heritability, variances and effects are too "
-    "large, and any intervals too narrow. Its held-out figures are sound."
-)
 
 
 @dataclass(frozen=True)
@@ -40,29 +33,3 @@ def _leading(importances: np.ndarray, share: float) -> np.ndarray:
     order = np.argsort(-importances, kind="stable")
     totals = np.cumsum(importances[order])
     return order[: np.searchsorted(totals, share * totals[-1]) + 1] if totals[-1] > 0 else order
-
-
-class SelectedFit(Fit):
-    """A fit on some markers, which takes and describes the full panel."""
-
-    fit: Fit
-    markers: np.ndarray
-    importances: np.ndarray
-
-    def predict(self, plants: Plants) -> np.ndarray:
-        return self.fit.predict(plants.on_markers(self.markers))
-
-    def forecast(self, plants: Plants) -> Forecast:
-        return self.fit.forecast(plants.on_markers(self.markers))
-
-    def marker_effects(self) -> dict[str, np.ndarray]:
-        kept = self.fit.marker_effects() | {"selected": np.ones(len(self.markers), bool)}
-        columns = {name: np.zeros(len(self.importances), column.dtype) for name, column in kept.items()}
-        for name, column in kept.items():
-            columns[name][self.markers] = column
-        return columns | {"selection_importance": self.importances}
-
-    def describe(self) -> dict[str, Any]:
-        estimates = self.fit.describe()
-        warnings = [*estimates.get("warnings", []), *([INFLATED] if estimates.get("heritability") else [])]
-        return estimates | {"selected_markers": len(self.markers), "warnings": warnings}

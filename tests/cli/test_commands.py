@@ -45,6 +45,11 @@ def test_the_demo_prints_a_leaderboard_and_the_best_seedlings(demo):
     assert "100%" in demo.stderr
 
 
+def test_a_method_can_select_and_search(roya, demo):
+    trained = roya(f"{TRAIN} --folds 2 --method elm:select,search.splits=1,search.grid.hidden=[5,50]")
+    assert "elm searched selected" in trained.stdout, trained.stderr
+
+
 def test_train_then_predict(roya, folder, demo):
     trained = roya(f"{TRAIN} --trait june --combine max --resistant-at 2 --method elm:hidden=500 --json -o board.csv")
     result = json.loads(trained.stdout)

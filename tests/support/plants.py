@@ -33,3 +33,10 @@ def plink(genotypes, counted="A", other="G"):
     with TemporaryDirectory() as folder:
         to_bed(Path(folder, "plants.bed"), genotypes.to_numpy().copy(), properties)
         return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+
+
+def mapped(genotypes, spacing):
+    """The files of a table and its map, with 40 evenly spaced markers a chromosome."""
+    chromosomes, places = np.divmod(np.arange(genotypes.shape[1]), 40)
+    table = pd.DataFrame({"marker": genotypes.columns, "chrom": chromosomes + 1, "pos": places * spacing})
+    return {"table.csv": genotypes.to_csv(index_label="id"), "map.csv": table.to_csv(index=False)}
