@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.cli.embedded import embedded_service
-from benchmarks import accuracy, adjustment, bayes, elm, gblup
+from benchmarks import accuracy, adjustment, ann, bayes, elm, gblup
 from benchmarks.harness import Bench, Missing, print_table
 
 BENCHMARKS = {
@@ -18,6 +18,9 @@ BENCHMARKS = {
     "bglr": bayes.speed,
     "bglr-agreement": bayes.agreement,
     "elm": elm.against_ginv,
+    "sklearn": ann.against_sklearn,
+    "ann-grid": ann.full_grid,
+    "ann-heritability": ann.heritability_bias,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -114,7 +114,7 @@ class Ann(Learner, Method):
     """Artificial neural network: the mean of a few small ones, each stopped early."""
 
     name: Literal["ann"] = "ann"
-    networks: int = Field(10, ge=1, le=100, description="How many are averaged")
+    networks: int = Field(5, ge=1, le=100, description="How many are averaged")
     stop_at_error_rate: float | None = Field(
         None, gt=0, lt=1, description="Also stop once only this share of plants is on the wrong side of `boundary`"
     )
@@ -138,7 +138,7 @@ class Ann(Learner, Method):
             return fit
         connections = np.mean([network.connection_weights()[0] for network in fit.networks], axis=0)
         importances = lesson.spread * lesson.inputs.by_marker(connections, training.plants)
-        values = lesson.spread * np.mean([member.outputs[:, 0] for member in members], axis=0, dtype=np.float64)
+        values = lesson.spread * np.hstack([member.outputs for member in members], dtype=np.float64).mean(axis=1)
         columns, estimates = effects_and_heritabilities(training, lesson.y, values, importances)
         return replace(fit, columns=columns, estimates=estimates | fit.estimates)
 

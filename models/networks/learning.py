@@ -9,13 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from models.networks.descent import descend
-from models.networks.network import ACTIVATIONS, Network
+from models.networks.network import ACTIVATIONS, Activation, Network
 from models.parameters import Parameters
 from models.threads import blocks
 
 FOLDS = 5
-FIRST_LAYER_SD = 0.1  # small, since what training does not reach of these weights stays as noise
-LATER = 1.0
+FIRST_LAYER_SD = 0.02  # small, since what training does not reach of these weights stays as noise
 PRODUCTS_AT_ONCE = 2**31  # between two reports of progress
 
 Width = Annotated[int, Field(ge=1, le=1000)]
@@ -23,10 +22,10 @@ Width = Annotated[int, Field(ge=1, le=1000)]
 
 @dataclass(frozen=True)
 class Cases:
-    """What any number of networks can learn from. Rows of inputs should be about 1 long, and targets have an SD of 1."""
+    """What any number of networks can learn from. Inputs should have a length, and targets an SD, of about 1."""
 
     feed: np.ndarray  # [X 1]'
-    varying: np.ndarray  # which rows of it are inputs that are not all zero
+    varying: np.ndarray  # whether each input is ever other than zero
     targets: np.ndarray  # [output, case]
     weights: np.ndarray
     groups: np.ndarray  # numbered from 0. A group is held out whole
@@ -39,7 +38,7 @@ class Cases:
             groups = np.arange(len(inputs))
         feed = np.ones((inputs.shape[1] + 1, len(inputs)), np.float32)
         feed[:-1] = inputs.T
-        varying, groups = np.append(inputs.any(axis=0), False), np.unique(groups, return_inverse=True)[1]
+        varying, groups = np.count_nonzero(inputs, axis=0) > 0, np.unique(groups, return_inverse=True)[1]
         return cls(feed, varying, np.ascontiguousarray(targets.T, np.float32), weights, groups)
 
     def shares(self, chosen: np.ndarray) -> np.ndarray:
@@ -58,15 +57,15 @@ class Learned:
 
 class Learner(Parameters):
     hidden: Width | Annotated[list[Width], Field(min_length=1, max_length=8)] = Field(
-        [32], description="The neurons in the hidden layer, or in each of several"
+        [64], description="The neurons in the hidden layer, or in each of several"
     )
     activation: Literal["relu", "tanh", "logistic"] = "relu"
-    decay: float = Field(0.1, ge=0, le=1000, description="The penalty on squared weights, beside the squared errors")
-    learning_rate: float = Field(0.1, gt=0, le=10, description="The length of a layer's step")
+    decay: float = Field(0.5, ge=0, le=1000, description="The penalty on squared weights, beside the squared errors")
+    learning_rate: float = Field(0.2, gt=0, le=10, description="The length of a layer's step")
     iterations: int = Field(1000, ge=1, le=100_000, description="The most passes over the training data")
     early_stopping: bool = Field(True, description="Hold out a fifth of the training data, and keep its best weights")
     patience: int = Field(
-        30, ge=1, le=100_000, description="Iterations without a better held-out error before stopping"
+        50, ge=1, le=100_000, description="Iterations without a better held-out error before stopping"
     )
 
     def learn(
@@ -90,10 +89,10 @@ class Learner(Parameters):
         watched = cases.shares(held_out) if self.early_stopping else shares
         hidden = [self.hidden] if isinstance(self.hidden, int) else self.hidden
         widths, activation = [len(cases.feed) - 1, *hidden, len(cases.targets)], ACTIVATIONS[self.activation]
-        layers = _starting_layers(widths, activation.gain, np.random.default_rng([seed, 1, member]))
-        layers[0] *= cases.varying
+        layers = _starting_layers(widths, activation, np.random.default_rng([seed, 1, member]))
+        layers[0][:, :-1] *= cases.varying
         weights = np.concatenate(layers, axis=None)
-        steps = self.learning_rate * np.array([1.0] + [LATER * activation.gain] * len(hidden))
+        steps = self.learning_rate * np.array([1.0] + [activation.gain] * len(hidden))
 
         problem = cases.feed.ravel(), cases.targets.ravel(), shares, watched, np.array(widths), activation.code, steps
         rules = self.decay / size, self.patience * self.early_stopping, float(boundary), float(error_rate or -1)
@@ -108,11 +107,14 @@ class Learner(Parameters):
         return Learned(network, outputs.T, held_out, int(kept[1]))
 
 
-def _starting_layers(widths: list[int], gain: float, random: np.random.Generator) -> list[np.ndarray]:
+def _starting_layers(widths: list[int], activation: Activation, random: np.random.Generator) -> list[np.ndarray]:
+    """The first layer's biases are spread evenly, and the second's cancel what that feeds it."""
     layers = []
     for number, (below, above) in enumerate(pairwise(widths)):
         layer = random.standard_normal((above, below + 1), np.float32)
-        layer *= gain / below**0.5 if number else FIRST_LAYER_SD
+        layer *= activation.gain / below**0.5 if number else FIRST_LAYER_SD
         layer[:, -1] = 0
         layers.append(layer)
+    layers[0][:, -1] = activation.bend * np.arange(1 - widths[1], widths[1], 2) / widths[1]
+    layers[1][:, -1] = -layers[1][:, :-1] @ activation.function(layers[0][:, -1])
     return layers

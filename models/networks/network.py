@@ -14,13 +14,14 @@ class Activation(NamedTuple):
     code: int
     function: Callable[[np.ndarray], np.ndarray]
     gain: float  # by which the next layer's weights make up for what it takes from a small signal
+    bend: float  # how far from 0 it curves. Neurons that start on its straight part are slow to learn interactions
 
 
 # The logistic is centred, which speeds learning and changes nothing else: the next layer's biases absorb the half.
 ACTIVATIONS = {
-    "relu": Activation(RELU, lambda z: np.maximum(z, 0), 2**0.5),
-    "tanh": Activation(TANH, np.tanh, 1),
-    "logistic": Activation(LOGISTIC, lambda z: np.tanh(z / 2) / 2, 4),
+    "relu": Activation(RELU, lambda z: np.maximum(z, 0), 2**0.5, 0),
+    "tanh": Activation(TANH, np.tanh, 1, 1),
+    "logistic": Activation(LOGISTIC, lambda z: np.tanh(z / 2) / 2, 4, 2),
 }
 
 
