@@ -6,15 +6,20 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Row, real_data
 
-METHODS = ["gblup", "rkhs", "elm", "blasso", "bayesb"]
+METHODS = ["gblup", "rkhs", "elm", "ann", "blasso", "bayesb", "forest", "boosting", "auto"]
 PEERS = {"rrblup": "rrBLUP", "bglr_lasso": "BGLR LASSO", "bglr_bayesb": "BGLR BayesB"}
+
+
+def real_traits(bench: Bench) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
+    """Each trait's recorded figures, and its uploaded datasets."""
+    for case in csv.DictReader((real_data() / "accuracy.csv").read_text().splitlines()):
+        folder = real_data() / case["dataset"]
+        yield case, bench.upload(folder / "genotypes.csv.gz", folder / "phenotypes.csv", ploidy=case["ploidy"])
 
 
 def given_folds(bench: Bench) -> Iterator[Row]:
     figures = []
-    for case in csv.DictReader((real_data() / "accuracy.csv").read_text().splitlines()):
-        folder = real_data() / case["dataset"]
-        datasets = bench.upload(folder / "genotypes.csv.gz", folder / "phenotypes.csv", ploidy=case["ploidy"])
+    for case, datasets in real_traits(bench):
         methods = ({"name": name} for name in METHODS)
         result = bench.train(datasets, *methods, column=case["trait"], validation={"fold_column": "fold"})
         ours = {row["method"]: row["predictive_ability"] for row in result["leaderboard"]}

@@ -51,7 +51,7 @@ class Bench:
             cwd=self.folder,
             env=os.environ | limits | {"PEERS": str(PEERS)},
             check=True,
-            stdout=subprocess.PIPE,
+            capture_output=True,
             text=True,
         ).stdout
 

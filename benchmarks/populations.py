@@ -35,14 +35,19 @@ class Files:
         return self.stem, self.plants, self.markers
 
 
-def simulate(folder: Path, plants: int, markers: int, classes: int | None = None, dominance: float = 0) -> Files:
-    """Mosaics of founder haplotypes, and a trait `y` of 100 QTL with a heritability of a half, or its classes."""
-    random = np.random.default_rng([plants, markers])
+def mosaics(random: np.random.Generator, plants: int, markers: int) -> np.ndarray:
+    """Calls of plants that are mosaics of founder haplotypes."""
     founders = (random.random((FOUNDER_HAPLOTYPES, markers)) < random.uniform(0.15, 0.85, markers)).astype(np.int8)
     columns = np.arange(markers)
     block_of = columns // min(MARKERS_IN_A_BLOCK, markers // 20)
     origins = random.integers(FOUNDER_HAPLOTYPES, size=(plants, 2, block_of[-1] + 1))
-    calls = np.array([founders[pair[:, block_of], columns].sum(axis=0, dtype=np.int8) for pair in origins])
+    return np.array([founders[pair[:, block_of], columns].sum(axis=0, dtype=np.int8) for pair in origins])
+
+
+def simulate(folder: Path, plants: int, markers: int, classes: int | None = None, dominance: float = 0) -> Files:
+    """A trait `y` of 100 QTL with a heritability of a half, or its classes."""
+    random = np.random.default_rng([plants, markers])
+    calls = mosaics(random, plants, markers)
     qtl = calls[:, random.choice(markers, 100, replace=False)]
     genetic = qtl @ random.normal(size=100)
     if dominance:
@@ -53,10 +58,11 @@ def simulate(folder: Path, plants: int, markers: int, classes: int | None = None
     return write(folder / "simulated", calls, y)
 
 
-def real(folder: Path, source: Path, trait: str, every: int = 1) -> Files:
-    """The phenotyped plants of a diploid dataset, at every so many markers that pass the default quality control."""
-    y = pd.read_csv(source / "phenotypes.csv", index_col="id")[trait].dropna()
-    table = pd.read_csv(source / "genotypes.csv.gz", index_col="id").loc[y.index].iloc[:, ::every].round()
+def real(folder: Path, source: Path, trait: str, every: int = 1, ploidy: int = 2) -> Files:
+    """A dataset's phenotyped plants, as diploids, at every so many markers that pass the default quality control."""
+    y = pd.read_csv(source / "phenotypes.csv", dtype={"id": str}).set_index("id")[trait].dropna()
+    table = pd.read_csv(source / "genotypes.csv.gz", dtype={"id": str}).set_index("id").loc[y.index].iloc[:, ::every]
+    table = (table * 2 / ploidy).round()
     table = table.loc[:, (table.notna().mean() >= 0.5) & ((table.mean() - 1).abs() <= 0.98) & (table.std() > 0)]
     return write(folder / source.name, table.fillna(-127).to_numpy(np.int8), y.to_numpy())
 

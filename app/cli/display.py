@@ -55,8 +55,12 @@ def show_training(result: Json) -> None:
         f"\n{data['plants']:,} plants and {data['markers']:,} markers passed quality control. "
         f"Heritability: {result['heritability']:.2f}. Held-out figures ± their standard errors:"
     )
-    for first in range(0, len(rows), 3):
-        results.print(_leaderboard(rows[first : first + 3]), soft_wrap=False)
+    for first in range(0, len(rows), 2):
+        results.print(_leaderboard(rows[first : first + 2]), soft_wrap=False)
+    for row in (row for row in rows if row["members"]):
+        results.print(
+            f"{row['method']} is {', '.join(f'{weight:.0%} {name}' for name, weight in row['members'].items())}."
+        )
     warn([*result["warnings"], *(f"{row['method']}: {warning}" for row in rows for warning in row["warnings"])])
     validated = rows[0]["predictive_ability"] is not None
     results.print(f"{'Best model' if validated else 'Model'}: {result['model_id']} ({rows[0]['method']})")
@@ -73,6 +77,14 @@ def _leaderboard(rows: list[Json]) -> Table:
     for name, label in FIGURES.items():
         if any(row[name] is not None for row in rows):
             table.add_row(label, *(_with_error(row[name], row[f"{name}_se"]) for row in rows))
+    if any(row["difference"] is not None for row in rows):
+        table.add_row(
+            "Difference from GBLUP", *("" if row["difference"] is None else f"{row['difference']:+.3f}" for row in rows)
+        )
+    if any(row["verdict"] for row in rows):
+        interval = "{difference_low:+.3f} to {difference_high:+.3f}"
+        table.add_row("  95% interval", *(interval.format(**row) if row["verdict"] else "" for row in rows))
+        table.add_row("  verdict", *(row["verdict"] or "" for row in rows))
     table.add_row("Seconds to fit", *(f"{row['fit_seconds']:.3f}" for row in rows))
     return table
 

@@ -10,6 +10,7 @@ from models.mixed.adjustment import Components
 from models.parameters import Parameters
 from models.trait import Trait
 from models.validation.assessment import Metrics
+from models.validation.comparison import Comparison
 from models.validation.splits import Validation
 
 _DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b80a4471e05f"}
@@ -54,8 +55,8 @@ class Entry(BaseModel):
     fit_seconds: float = Field(description="The final fit's time")
 
 
-class LeaderboardRow(Metrics, Entry):
-    pass
+class LeaderboardRow(Metrics, Comparison, Entry):
+    members: dict[str, float] | None = Field(None, description="An ensemble's methods and their weights")
 
 
 class Listed(BaseModel):

@@ -12,13 +12,14 @@ class Boosting(Method):
     """Boosted trees: for a few large genes over a background of small ones."""
 
     name: Literal["boosting"] = "boosting"
-    trees: int = Field(400, ge=1, le=20_000)
-    depth: int = Field(4, ge=1, le=12)
-    learning_rate: float = Field(0.015, gt=0, le=1, description="The share of each tree that counts")
-    leaf: int = Field(5, ge=1, le=10_000, description="The fewest plants in a leaf")
+    trees: int = Field(600, ge=1, le=20_000)
+    depth: int = Field(5, ge=1, le=12)
+    learning_rate: float = Field(0.01, gt=0, le=1, description="The share of each tree that counts")
+    leaf: int | None = Field(None, ge=1, le=10_000, description="The fewest plants in a leaf. Unset: 20, or a seventh")
     marker_share: float = Field(0.1, gt=0, le=1, description="Of the markers, that a split chooses from")
-    plant_share: float = Field(0.7, gt=0, le=1, description="Of the plants, that a tree sees")
+    plant_share: float = Field(0.9, gt=0, le=1, description="Of the plants, that a tree sees")
 
     def fit(self, training: Training) -> TreesFit:
-        shape = self.trees, self.depth, self.learning_rate, self.leaf, self.marker_share, self.plant_share
+        leaf = self.leaf or min(max(len(training.y) // 7, 2), 20)
+        shape = self.trees, self.depth, self.learning_rate, leaf, self.marker_share, self.plant_share
         return TreesFit(grower(training).boosted(*shape))

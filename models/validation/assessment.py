@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from models.calibration import Calibration
 from models.trait import Trait
 from models.validation import metrics
+from models.validation.comparison import Comparison, compare
 from models.validation.splits import Split
 from models.validation.uncertainty import mean_and_error
 
@@ -88,11 +89,22 @@ class Assessment:
             if (calibration := self.calibration(without=self.splits[index].test))
         }
 
+    @cached_property
+    def abilities(self) -> np.ndarray:
+        """By tested split."""
+        return np.array(
+            [metrics.correlation(self.predictions[i], self.observed[self.splits[i].test]) for i in self.tested]
+        )
+
+    def compared_with(self, baseline: "Assessment") -> Comparison:
+        return compare(self.abilities, baseline.abilities, [self.splits[index] for index in self.tested])
+
     def metrics(self, heritability: float) -> Metrics:
         if not self.tested:
             return Metrics(undefined=dict.fromkeys(_FIGURES, "No validation was asked for."))
         rows = [self._figures(index) for index in self.tested]
         columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in [*_FIGURES, "xy", "xx"]}
+        columns["predictive_ability"] = self.abilities
         columns["slope"] = _pooled_slopes(columns.pop("xy"), columns.pop("xx"))
         if heritability >= MIN_HERITABILITY:
             columns["accuracy"] = columns["predictive_ability"] / np.sqrt(heritability)
@@ -112,7 +124,6 @@ class Assessment:
         split, predicted, sign = self.splits[index], self.predictions[index], self.trait.sign
         observed, deviations = self.observed[split.test], predicted - predicted.mean()
         figures = {
-            "predictive_ability": metrics.correlation(predicted, observed),
             "within_family_ability": metrics.within_family_correlation(predicted, observed, self.families[split.test]),
             "family_mean_ability": metrics.correlation(self._family_means(split), observed),
             "xy": deviations @ (observed - observed.mean()),

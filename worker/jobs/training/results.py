@@ -29,9 +29,11 @@ def finish(context: Context) -> Done:
     heritability = cohort.trait.heritability or _heritability([final.fit for final in finals])
     offsets = cohort.covariates @ baseline.covariate_effects
 
+    assessments = [_assess(cohort, offsets, outputs, final.method) for final in finals]
+    yardstick = assessments[setup.methods.index(BASELINE)]
+
     models, rows = [], []
-    for final in finals:
-        assessment = _assess(cohort, offsets, outputs, final.method)
+    for final, assessment in zip(finals, assessments, strict=True):
         gblup = final.fit if isinstance(final.fit, GblupFit) else baseline
         view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup.estimates["warnings"])
         calibration, resistant_scores = assessment.calibration(), _resistant_scores(cohort)
@@ -59,6 +61,8 @@ def finish(context: Context) -> Done:
             LeaderboardRow(
                 model_id=view.id,
                 baseline=final.method >= len(setup.request.methods),
+                members={member["method"]: member["weight"] for member in view.estimates.get("members", [])} or None,
+                **({} if assessment is yardstick else assessment.compared_with(yardstick).model_dump()),
                 **view.model_dump(include={"method", "parameters", "fit_seconds"}),
                 **view.metrics.model_dump() | {"warnings": view.warnings + view.metrics.warnings},
             )

@@ -1,0 +1,20 @@
+"""Weights for averaging models, from their held-out predictions (Breiman 1996)."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+PULL = 20.0  # toward equal weights, in plants' worth of squared error
+
+
+def stacking_weights(errors: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+    """The w >= 0 of sum 1 that minimises |Ew|^2 / s^2 + PULL |w - equal|^2, for errors E[plant, model].
+
+    s^2 is the plain average's mean squared error. With few plants the pull rules, and with many the evidence.
+    """
+    count = errors.shape[1]
+    errors = errors * np.sqrt(precisions)[:, None]
+    if not errors.size or (noise := np.sqrt(np.mean(errors.mean(axis=1) ** 2))) == 0:
+        return np.full(count, 1 / count)
+    rows = np.vstack([errors / noise, np.sqrt(PULL) * (np.eye(count) - 1 / count), np.ones(count)])
+    weights = nnls(rows, np.eye(1, len(rows), len(rows) - 1)[0])[0]  # the rest is quadratic, so only their scale is off
+    return weights / weights.sum()

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+
+from models.markers.plants import Population
+from models.methods import Auto, Gblup
+from models.methods.contract import Training
+from models.validation.comparison import compare
+from models.validation.splits import Validation
+from models.validation.stacking import PULL, stacking_weights
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.integers(0, 1000), st.integers(5, 2000))
+def test_weights_are_those_of_a_constrained_optimiser(seed, plants):
+    random = np.random.default_rng(seed)
+    errors = random.normal(size=(plants, 1)) * random.uniform(1, 1.5, 4) + random.normal(0, 0.3, (plants, 4))
+
+    def loss(w):
+        return (((errors @ w) ** 2).sum() / np.mean(errors.mean(axis=1) ** 2) + PULL * ((w - 0.25) ** 2).sum()) / plants
+
+    best = minimize(
+        loss, np.full(4, 0.25), bounds=[(0, 1)] * 4, constraints={"type": "eq", "fun": lambda w: w.sum() - 1}, tol=1e-12
+    )
+    np.testing.assert_allclose(stacking_weights(errors, np.ones(plants)), best.x, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "leaders", "gain"),
+    [
+        ("polygenic", {"gblup", "bayesb", "rkhs"}, -0.02),
+        ("few genes", {"bayesb", "boosting"}, 0.15),
+        ("interacting", {"boosting", "forest"}, 0.2),
+    ],
+)
+def test_the_weights_follow_the_architecture(architecture, leaders, gain):
+    random = np.random.default_rng(0)
+    calls = random.binomial(2, 0.5, (900, 400)).astype(np.int8)
+    truth = {
+        "polygenic": calls @ random.normal(size=400),
+        "few genes": calls[:, :4].sum(axis=1),
+        "interacting": (calls[:, 0] == 2) | ((calls[:, 1] > 0) & (calls[:, 2] == 0)),
+    }[architecture]
+    plants = Population(calls, calls.mean(axis=0), 2).plants()
+    training = Training.plain(plants.take(slice(400)), truth[:400] + random.normal(0, 0.8 * truth.std(), 400))
+    fit = Auto().fit(training)
+    assert sum(member["weight"] for member in fit.estimates["members"] if member["method"] in leaders) > 0.7
+    ours, gblup = (np.corrcoef(each.predict(plants)[400:], truth[400:])[0, 1] for each in (fit, Gblup().fit(training)))
+    assert ours > gblup + gain
+    if architecture == "few genes":
+        assert set(np.argsort(-np.abs(fit.effects))[:4]) == {0, 1, 2, 3}
+
+
+def test_plants_that_cannot_be_divided_get_equal_weights(example):
+    f2 = example(plants=12)
+    fit = Auto().fit(Training.plain(f2.plants, f2.y, groups=np.zeros(12, int)))
+    assert fit.weights.tolist() == [0.2] * 5 and np.isfinite(fit.predict(f2.plants)).all()
+
+
+def test_equal_methods_are_seldom_told_apart_and_unequal_ones_are():
+    random, splits = np.random.default_rng(0), Validation(repeats=5).draw(np.arange(200), seed=0)
+
+    def verdict(noise):
+        y = random.normal(size=200)
+        abilities = [
+            np.array([np.corrcoef(predicted[split.test], y[split.test])[0, 1] for split in splits])
+            for predicted in (y + random.normal(0, noise, 200), y + random.normal(0, 1.5, 200))
+        ]
+        return compare(*abilities, splits).verdict
+
+    assert np.mean([verdict(1.5) != "noise" for _ in range(200)]) < 0.09
+    assert (verdict(0.5), verdict(20)) == ("better", "worse")
