@@ -6,11 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.cli.embedded import embedded_service
-from benchmarks import accuracy, adjustment, ann, bayes, elm, gblup
+from benchmarks import accuracy, adjustment, ann, auto, bayes, elm, gblup
 from benchmarks.harness import Bench, Missing, print_table
 
 BENCHMARKS = {
     "accuracy": accuracy.given_folds,
+    "auto": auto.gains,
+    "auto-time": auto.against_bayesb,
+    "auto-scale": auto.at_scale,
     "janusx": gblup.against_janusx,
     "rrblup": gblup.against_rrblup,
     "gaston": gblup.against_gaston,
