@@ -13,7 +13,7 @@ Kind = Literal["additive", "dominance"]
 # The first that a model has stands for it: what it estimated itself comes before what it took from GBLUP.
 COLUMNS: dict[Kind, tuple[str, ...]] = {
     "additive": ("network_effect", "effect", "importance"),
-    "dominance": ("dominance_effect",),
+    "dominance": ("network_dominance_effect", "dominance_effect"),
 }
 BORROWED = "gblup"
 

@@ -57,7 +57,8 @@ class Effect(BaseModel):
     importance: float | None = Field(None, description="To a tree model: its share of the fall in squared error")
     olden_importance: float | None = Field(None, description="To a network: the product of its weight matrices")
     network_effect: float | None = Field(None, description="Back-solved from a network's values and importances")
-    effect_sd: float | None = Field(None, description="Its posterior standard deviation")
+    network_dominance_effect: float | None = Field(None, description="Likewise, and so no evidence of dominance")
+    effect_sd: float | None = Field(None, description="The effect's posterior standard deviation")
     inclusion_probability: float | None = Field(None, description="Under BayesB, the chance that it is not zero")
     dominance_effect: float | None = Field(
         None, description="In a diploid, the heterozygote less the homozygotes' mean"

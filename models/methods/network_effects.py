@@ -17,8 +17,8 @@ from models.methods.contract import Training
 from models.methods.mixed import MixedFit
 from models.threads import blocks
 
-VANISHING_RIDGE = 1e-9  # of the mean eigenvalue: the pseudo-inverse, at the cost of a Cholesky factor
-COLUMNS = {"additive": "network_effect", "dominance": "dominance_effect"}
+RIDGE = 0.01  # of the mean eigenvalue. The plain pseudo-inverse gives noise when markers are about as many as plants
+COLUMNS = {"additive": "network_effect", "dominance": "network_dominance_effect"}
 
 
 def effects_and_heritabilities(
@@ -44,11 +44,11 @@ def effects_and_heritabilities(
 
 
 def back_solve(plants: Plants, weights: np.ndarray, values: np.ndarray, training: Training) -> np.ndarray:
-    """D M'(M D M')+ g."""
+    """D M'(M D M' + ridge)^-1 g."""
     products = np.zeros((len(plants), len(plants)))
     for markers in blocks(plants.markers, MARKERS_AT_ONCE):
         training.progress(1)
         weighted = plants.centred(markers) * np.sqrt(weights[markers])
         products += weighted @ weighted.T
-    products[np.diag_indices_from(products)] += VANISHING_RIDGE * products.diagonal().mean() or 1
+    products[np.diag_indices_from(products)] += RIDGE * products.diagonal().mean() or 1
     return weights * plants.transposed_times(cholesky.solve(cholesky.factorise(products), values))

@@ -135,11 +135,13 @@ def test_importances_and_effects_follow_the_published_formulas(example, markers)
     np.testing.assert_allclose(columns["olden_importance"], fit.spread * (third @ second @ first)[0], atol=1e-5)
 
     roots = np.sqrt(np.abs(columns["olden_importance"]))
-    for column, coded in {"network_effect": f2.plants, "dominance_effect": f2.plants.dominance}.items():
-        expected = roots * (np.linalg.pinv(coded.centred() * roots, rcond=1e-6) @ (values - values.mean()))
+    for column, coded in {"network_effect": f2.plants, "network_dominance_effect": f2.plants.dominance}.items():
+        design = coded.centred() * roots
+        ridge = 0.01 * (design**2).sum() / len(design) * np.eye(len(roots))
+        expected = roots * np.linalg.solve(design.T @ design + ridge, design.T @ (values - values.mean()))
         np.testing.assert_allclose(columns[column], expected, atol=0.01 * np.abs(expected).max())
     twice_pq = f2.panel.means * (1 - f2.panel.means / 2)
-    a, d = twice_pq @ columns["network_effect"] ** 2, np.sum((twice_pq * columns["dominance_effect"]) ** 2)
+    a, d = twice_pq @ columns["network_effect"] ** 2, np.sum((twice_pq * columns["network_dominance_effect"]) ** 2)
     total = a + d + np.var(f2.y - values)
     assert fit.describe()["network_heritability"] == pytest.approx(
         {"additive": a / total, "dominance": d / total}, 0.01
@@ -174,3 +176,10 @@ def test_a_long_fit_can_be_cancelled(example):
     f2 = example()
     with pytest.raises(InterruptedError):
         Ann(**PUBLISHED | {"iterations": 100_000}).fit(Training.plain(f2.plants, f2.y, progress=progress))
+
+
+def test_effects_stay_sound_with_as_many_markers_as_plants(example):
+    f2 = example(plants=200, markers=200)
+    training = Training.plain(f2.plants, f2.y)
+    effects = Ann().fit(training).marker_effects()["network_effect"]
+    assert np.corrcoef(effects, Gblup().fit(training).linear.additive)[0, 1] > 0.6

@@ -71,7 +71,8 @@ def test_paper_2(embedded, requests):
         assert view["metrics"]["predictive_ability"] > 0.3
         assert 0 < heritability["additive"] < 1 and 0 <= heritability["dominance"] < 1
         effects = pd.DataFrame(api.items(f"/v1/models/{view['id']}/effects")).query("selected")
-        plotted = effects[["network_effect" if is_network else "effect", "dominance_effect", "chromosome", "position"]]
+        prefix = "network_" if is_network else ""
+        plotted = effects[[f"{prefix}effect", f"{prefix}dominance_effect", "chromosome", "position"]]
         assert len(plotted.dropna()) == kept
 
     overlap = pd.DataFrame(api.items("/v1/models/overlap", model=models))
