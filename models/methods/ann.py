@@ -11,46 +11,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import ndtri
 
 from models.markers.inputs import Inputs
 from models.markers.plants import Plants
 from models.methods.contract import Fit, Forecast, Method, Training
 from models.methods.mixed import without_covariates
 from models.methods.network_effects import effects_and_heritabilities
-from models.methods.posterior_fit import Thresholds
+from models.methods.score_link import ScoreLink
 from models.networks.learning import Cases, Learned, Learner
 from models.networks.network import Network
-from models.record import Record
-from models.scores import Scores
 from models.threads import in_parallel
-
-CORRELATION_RANGE = 0.05, 0.95  # at 0 the ranking would be lost, and at 1 every score would be certain
-
-
-class ScoreLink(Record):
-    """From a network's value to a liability of variance 1, and from that to scores."""
-
-    centre: float
-    slope: float
-    thresholds: Thresholds
-
-    @classmethod
-    def of(cls, scores: Scores, values: np.ndarray, y: np.ndarray, weights: np.ndarray, centre: float) -> "ScoreLink":
-        """Cuts from the scores' frequencies, and the polyserial correlation (Olsson, Drasgow and Dorans 1982)."""
-        classes, numbers = np.unique(scores.values, return_inverse=True)
-        cuts = ndtri(np.bincount(numbers, scores.weights).cumsum()[:-1] / scores.weights.sum())
-        variance, covariance = np.cov(values, y, aweights=weights, ddof=0)[0]
-        spread = max(float(np.sqrt(variance)), 1e-6 * float(np.ptp(classes)))
-        score_slope = np.diff(classes) @ np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)  # on the liability
-        correlation = float(np.clip(covariance / spread / score_slope, *CORRELATION_RANGE))
-        return cls(centre, correlation / spread, Thresholds(cuts, classes, scores.scale, 1 - correlation**2))
-
-    def forecast(self, values: np.ndarray) -> Forecast:
-        probabilities = self.thresholds.probabilities(self.slope * (values - self.centre), 0)
-        by_score = dict.fromkeys(self.thresholds.scale.tolist(), np.zeros(len(values)))
-        by_score |= zip(self.thresholds.classes.tolist(), probabilities, strict=True)
-        return Forecast(self.thresholds.classes @ probabilities, score_probabilities=by_score)
 
 
 class AnnFit(Fit):

@@ -14,23 +14,27 @@ from models.errors import DataError
 from models.markers.plants import Plants
 from models.methods.bayesb import BayesB
 from models.methods.boosting import Boosting
-from models.methods.contract import Fit, Method, Training
+from models.methods.contract import Fit, Forecast, Method, Training
 from models.methods.forest import Forest
 from models.methods.gblup import Gblup, GblupFit
 from models.methods.linear import Linear
 from models.methods.mixed import without_covariates
 from models.methods.posterior_fit import PosteriorFit
 from models.methods.rkhs import Rkhs
+from models.methods.score_link import ScoreLink
 from models.threads import in_parallel
-from models.validation.stacking import stacking_weights
+from models.validation.stacking import stacking_weights, stretch_factor
 
 ENOUGH_HELD_OUT = 1000  # plants, after which further inner folds are skipped
-LARGE = 4000  # plants; above it the kernel and the forest cost more than they add
+LARGE = 4000  # plants; above it dominance, the kernel and the forest take too much time and memory
+OUTBRED = 0.1  # the share of heterozygous calls from which dominance is fitted
+LINEAR = 2  # members
 EXPECTED_QTL = 300
 
 
 class LinearFit(Fit):
     linear: Linear
+    heritability: dict[str, float]
 
     def predict(self, plants: Plants) -> np.ndarray:
         return self.linear.of(plants)
@@ -39,12 +43,21 @@ class LinearFit(Fit):
 class AutoFit(Fit):
     members: list[Fit]
     weights: np.ndarray
+    mean: float
+    stretch: float
+    link: ScoreLink | None
     effects: np.ndarray
     estimates: dict[str, Any]
 
     def predict(self, plants: Plants) -> np.ndarray:
         parts = zip(self.members, self.weights, strict=True)
-        return np.sum([weight * member.predict(plants) for member, weight in parts], axis=0)
+        return self.mean + self.stretch * np.sum(
+            [weight * (member.predict(plants) - self.mean) for member, weight in parts], axis=0
+        )
+
+    def forecast(self, plants: Plants) -> Forecast:
+        values = self.predict(plants)
+        return replace(self.link.forecast(values), values=values) if self.link else Forecast(values)
 
     def marker_effects(self) -> dict[str, np.ndarray]:
         return {"effect": self.effects}
@@ -59,51 +72,58 @@ class Auto(Method):
     name: Literal["auto"] = "auto"
 
     def fit(self, training: Training) -> AutoFit:
-        training = replace(training, scores=None)  # every member works on the trait's own scale
-        members = _members(len(training.y), training.plants.markers, effort=1)
-        errors, precisions = _inner_errors(training.during(0, 0.7))
-        weights, additive_weights = stacking_weights(errors, precisions), stacking_weights(errors[:, :2], precisions)
+        scores, training = training.scores, replace(training, scores=None)  # members work on the trait's own scale
+        members, y = _members(training.plants, effort=1), without_covariates(training)
+        rows, predicted = _inner_predictions(training.during(0, 0.7))
+        mean, precisions = float(np.average(y, weights=training.weights)), training.weights[rows]
+        weights = stacking_weights(predicted - y[rows, None], precisions)
+        additive_weights = stacking_weights(predicted[:, :LINEAR] - y[rows, None], precisions)
+        deviations = predicted @ weights - mean
+        stretch = stretch_factor(deviations, y[rows] - mean, precisions)
+        link = None
+        if scores and len(rows) and np.ptp(scores.values) > 0:
+            link = ScoreLink.of(scores, stretch * deviations, y[rows], precisions, mean)
 
-        used = [index for index in range(len(members)) if weights[index] > 0 or (index < 2 and training.final)]
+        used = [index for index, weight in enumerate(weights) if weight > 0 or index < LINEAR]
         fits = in_parallel(lambda index: _slim(members[index].fit(training.during(0.7, 1))), used)
-        effects = np.zeros(training.plants.markers)
-        for index, fit in zip(used, fits, strict=True):
-            effects += additive_weights[index] * fit.linear.additive if isinstance(fit, LinearFit) else 0
+        linear = [fit for fit in fits if isinstance(fit, LinearFit)]
         report = [
             {
                 "method": member.name,
                 "weight": float(weights[index]),
-                "additive_weight": float(additive_weights[index]) if index < 2 else 0.0,
+                "additive_weight": float(additive_weights[index]) if index < LINEAR else 0.0,
                 "parameters": member.model_dump(exclude={"name"}, exclude_none=True),
             }
             for index, member in enumerate(members)
         ]
-        return AutoFit(fits, weights[used], effects, {"members": report})
+        effects = additive_weights @ [fit.linear.additive for fit in linear]
+        estimates = {"members": report, "stretch": stretch, "heritability": linear[0].heritability}
+        return AutoFit(fits, weights[used], mean, stretch, link, effects, estimates)
 
 
-def _members(plants: int, markers: int, effort: float) -> list[Method]:
+def _members(plants: Plants, effort: float) -> list[Method]:
     """The linear ones first. An inner fold only has to weigh them, so it gets less `effort`."""
-    iterations = int(np.clip(3e10 / (plants * markers), 500, 2000) * effort)
-    trees = int(600 * effort)
+    size, markers, trees = len(plants), plants.markers, int(600 * effort)
+    iterations = int(np.clip(3e10 / (size * markers), 500, 2000) * effort)
     members: list[Method] = [
-        Gblup(),
+        Gblup(dominance=size <= LARGE and plants.population.heterozygosity >= OUTBRED),
         BayesB(iterations=iterations, chains=1, inclusion=min(EXPECTED_QTL / markers, 0.3), inclusion_counts=markers),
-        Boosting(trees=trees, learning_rate=max(6, plants / 250) / trees),
+        Boosting(trees=trees, learning_rate=max(6, size / 250) / trees),
     ]
-    return members + ([Rkhs(bandwidth=1), Forest(trees=int(500 * effort))] if plants <= LARGE else [])
+    return members + ([Rkhs(bandwidth=1), Forest(trees=int(500 * effort))] if size <= LARGE else [])
 
 
-def _inner_errors(training: Training) -> tuple[np.ndarray, np.ndarray]:
-    """Each member's errors on plants that it has not seen, and those plants' relative weights."""
-    members, splits = _members(len(training.y), training.plants.markers, effort=0.3), training.inner_splits(5)
+def _inner_predictions(training: Training) -> tuple[np.ndarray, np.ndarray]:
+    """Some plants' rows, and each member's predictions of them from the other plants."""
+    members, splits = _members(training.plants, effort=0.3), training.inner_splits(5)
     splits = splits[: np.searchsorted(np.cumsum([len(split.test) for split in splits]), ENOUGH_HELD_OUT) + 1]
-    y, errors, precisions = without_covariates(training), [np.zeros((0, len(members)))], [np.zeros(0)]
+    rows, predictions = [np.zeros(0, int)], [np.zeros((0, len(members)))]
     for number, split in enumerate(splits):
         fold = training.during(number / len(splits), (number + 1) / len(splits)).take(split.train)
         with suppress(DataError):  # too few plants for the covariates
-            errors.append(_predictions(members, fold, training.plants.take(split.test)) - y[split.test, None])
-            precisions.append(training.weights[split.test] / training.weights.mean())
-    return np.vstack(errors), np.concatenate(precisions)
+            predictions.append(_predictions(members, fold, training.plants.take(split.test)))
+            rows.append(split.test)
+    return np.concatenate(rows), np.vstack(predictions)
 
 
 def _predictions(members: list[Method], fold: Training, plants: Plants) -> np.ndarray:
@@ -112,4 +132,4 @@ def _predictions(members: list[Method], fold: Training, plants: Plants) -> np.nd
 
 def _slim(fit: Fit) -> Fit:
     """Draws and factors serve intervals and reliabilities, which members are not asked for."""
-    return LinearFit(fit.linear) if isinstance(fit, GblupFit | PosteriorFit) else fit
+    return LinearFit(fit.linear, fit.estimates["heritability"]) if isinstance(fit, GblupFit | PosteriorFit) else fit

@@ -80,7 +80,8 @@ class Learner(Parameters):
         """Members of one seed start apart and hold out different folds.
 
         It also stops once no more than `error_rate` of the held-out cases, or with none of all cases, have their
-        output and their target on different sides of `boundary`.
+        output and their target on different sides of `boundary`; and a quarter fewer than by always naming the commoner
+        side, which an untrained network does.
         """
         size = len(cases.weights)
         folds = np.random.default_rng([seed, 0, member // FOLDS]).permutation(cases.groups.max() + 1) % FOLDS
@@ -95,6 +96,8 @@ class Learner(Parameters):
         steps = self.learning_rate * np.array([1.0] + [activation.gain] * len(hidden))
 
         problem = cases.feed.ravel(), cases.targets.ravel(), shares, watched, np.array(widths), activation.code, steps
+        above = float(watched @ (cases.targets.ravel() > boundary)) / len(cases.targets)
+        error_rate = error_rate and min(error_rate, 0.75 * min(above, 1 - above))
         rules = self.decay / size, self.patience * self.early_stopping, float(boundary), float(error_rate or -1)
         kept_weights, outputs, kept = weights.copy(), np.zeros_like(cases.targets), np.array([1e30, 0])
         state = weights, np.zeros_like(weights), np.zeros(len(layers)), kept_weights, outputs.ravel(), kept

@@ -26,18 +26,23 @@ class Tree(NamedTuple):
 
 
 class Trees(Record):
-    """A plant's value is the intercept plus a leaf's value from each tree."""
+    """A plant's value is the intercept plus a leaf's value from each tree.
+
+    A dosage between a split's two sides, such as a hybrid's among inbreds or the mean that fills a missing call, goes
+    down both branches in proportion. Sent down one, its value would depend on which allele is counted.
+    """
 
     intercept: float
     roots: np.ndarray
     markers: np.ndarray  # by node; LEAF at a leaf
-    numbers: np.ndarray  # the cut, or a leaf's value
+    numbers: np.ndarray  # the dosage of the lower side, or a leaf's value
+    gaps: np.ndarray  # from there to the upper side
     children: np.ndarray  # the first; a plant above the cut goes to the next node
     importances: np.ndarray  # each marker's share of the fall in squared error
 
     def of(self, plants: Plants) -> np.ndarray:
-        calls, means = plants.population.calls, plants.population.means.astype(np.float32)
-        return self.intercept + _walk(calls, plants.rows, means, self.roots, self.markers, self.numbers, self.children)
+        nodes = self.roots, self.markers, self.numbers, self.gaps, self.children
+        return self.intercept + _walk(plants.population.calls, plants.rows, plants.population.means, *nodes)
 
 
 @dataclass(frozen=True)
@@ -96,26 +101,31 @@ class Grower:
         return float(np.average(self.y, weights=self.weights)), float(self.y.std()) or 1.0
 
     def _prepared(self) -> tuple[Questions, np.ndarray, np.ndarray]:
-        centre, spread = self._units
-        return Questions.of(self.plants, self.seed), (self.y - centre) / spread, self.weights / self.weights.mean()
+        """A leaf's size is a sum of weights. So the median counts as one plant, and a replicated check as three."""
+        (centre, spread), weights = self._units, np.minimum(self.weights / np.median(self.weights), 3)
+        return Questions.of(self.plants, self.seed), (self.y - centre) / spread, weights
 
     def _joined(self, questions: Questions, trees: list[Tree], factor: float) -> Trees:
         (centre, spread), sizes = self._units, [len(tree.means) for tree in trees]
         asked, children, means, falls = (np.concatenate(arrays) for arrays in list(zip(*trees, strict=True))[:4])
         roots, splits = np.cumsum(sizes) - sizes, asked != LEAF
         markers, numbers = np.full(len(asked), LEAF, np.int32), means * np.float32(factor * spread)
-        markers[splits], numbers[splits] = questions.markers[asked[splits]], questions.cuts[asked[splits]]
+        markers[splits], numbers[splits] = questions.markers[asked[splits]], questions.lows[asked[splits]]
+        gaps = np.ones(len(asked), np.int8)
+        gaps[splits] = (questions.highs - questions.lows)[asked[splits]]
         importances = np.bincount(markers[splits], falls[splits], self.plants.markers) / max(
             falls.sum(dtype=np.float64), 1e-30
         )
         return Trees(
-            centre, roots, markers, numbers, (children + np.repeat(roots, sizes)).astype(np.int32), importances
+            centre, roots, markers, numbers, gaps, (children + np.repeat(roots, sizes)).astype(np.int32), importances
         )
 
 
 def _windows(questions: Questions, share: float) -> int:
     return (
-        len(questions.answers) if share == 1 else -(-min(int(share * len(questions.cuts)) + 1, MOST_QUESTIONS) // WIDTH)
+        len(questions.answers)
+        if share == 1
+        else -(-min(int(share * len(questions.markers)) + 1, MOST_QUESTIONS) // WIDTH)
     )
 
 
@@ -127,14 +137,23 @@ def _walk(
     roots: np.ndarray,
     markers: np.ndarray,
     numbers: np.ndarray,
+    gaps: np.ndarray,
     children: np.ndarray,
 ) -> np.ndarray:
-    totals = np.zeros(len(rows))
+    totals, pending, shares = np.zeros(len(rows)), np.empty(len(markers), np.int32), np.empty(len(markers))
     for root in roots:
         for plant in range(len(rows)):
-            node = root
-            while markers[node] != LEAF:
+            pending[0], shares[0], count = root, 1.0, 1
+            while count:
+                count -= 1
+                node, share = pending[count], shares[count]
+                if markers[node] == LEAF:
+                    totals[plant] += share * numbers[node]
+                    continue
                 call = calls[rows[plant], markers[node]]
-                node = children[node] + ((call if call >= 0 else means[markers[node]]) > numbers[node])
-            totals[plant] += numbers[node]
+                above = min(max(((call if call >= 0 else means[markers[node]]) - numbers[node]) / gaps[node], 0.0), 1.0)
+                for side, part in enumerate((1 - above, above)):
+                    if part > 0:
+                        pending[count], shares[count] = children[node] + side, share * part
+                        count += 1
     return totals

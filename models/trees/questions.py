@@ -14,7 +14,8 @@ class Questions:
     """In random order, so that any window of sixteen is a random sample."""
 
     markers: np.ndarray
-    cuts: np.ndarray
+    lows: np.ndarray  # the dosages on either side of the cut, which lies midway
+    highs: np.ndarray
     answers: np.ndarray  # [window, plant], a bit for each question
 
     @classmethod
@@ -25,8 +26,17 @@ class Questions:
         repeats = np.diff(above, axis=0, prepend=2 * len(plants)) > -max(0.01 * len(plants), 1)
         levels, markers = np.nonzero((above > 0) & (above < len(plants)) & ~repeats)
         order = np.random.default_rng(seed).permutation(len(markers))
-        markers, cuts = markers[order], levels[order] + 0.5
-        return cls(markers, cuts, _answer(calls, plants.rows, means, markers, cuts))
+        markers, lows = markers[order], levels[order]
+        highs = _next_distinct(repeats)[lows, markers]
+        return cls(markers, lows, highs, _answer(calls, plants.rows, means, markers, (lows + highs) / 2))
+
+
+def _next_distinct(repeats: np.ndarray) -> np.ndarray:
+    """For each dosage and marker, the next dosage that some plants have."""
+    highs = np.full(repeats.shape, len(repeats))
+    for level in range(len(repeats) - 2, -1, -1):
+        highs[level] = np.where(repeats[level + 1], highs[level + 1], level + 1)
+    return highs
 
 
 @kernel

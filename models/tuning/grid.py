@@ -44,7 +44,9 @@ class Grid(Record):
         for key in self.axes:
             name, dot, position = key.partition(".")
             if name not in known or (dot and not position.isdecimal()):
-                raise DataError(f"`search.grid` names {examples([key])}, and this method has {examples(known, 30)}")
+                raise DataError(
+                    f"`search.grid` names {examples([key])}, and this method has {examples(known, 30) or 'none'}"
+                )
             if dot and name in self.axes:
                 raise DataError(f"`search.grid` can vary {name!r} whole or by position, but not both")
         strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))]

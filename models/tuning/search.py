@@ -35,13 +35,15 @@ def search(method: Method, settings: Search, training: Training) -> Scoreboard:
 
 
 def _splits(settings: Search, training: Training) -> list[Split]:
-    count = settings.splits or settings.folds
-    if not (folds := len(training.inner_splits(settings.folds))):
+    """A correlation needs a few plants, so small data get fewer folds than were asked for."""
+    most = min(settings.folds, len(training.y) // 4)
+    if not (folds := len(training.inner_splits(most))):
         raise DataError(
             f"`search` cannot divide the {len(training.y)} plants of a fit into folds, once duplicates and "
             "`group_column` are kept together. Use more plants, more folds or smaller groups, or leave it out."
         )
-    return training.inner_splits(settings.folds, -(-count // folds))[: settings.splits or folds]
+    count = settings.splits or folds
+    return training.inner_splits(most, -(-count // folds))[:count]
 
 
 def _sample(grid: Grid, count: int | None, seed: int) -> np.ndarray:

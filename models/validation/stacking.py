@@ -18,3 +18,11 @@ def stacking_weights(errors: np.ndarray, precisions: np.ndarray) -> np.ndarray:
     rows = np.vstack([errors / noise, np.sqrt(PULL) * (np.eye(count) - 1 / count), np.ones(count)])
     weights = nnls(rows, np.eye(1, len(rows), len(rows) - 1)[0])[0]  # the rest is quadratic, so only their scale is off
     return weights / weights.sum()
+
+
+def stretch_factor(predicted: np.ndarray, observed: np.ndarray, precisions: np.ndarray) -> float:
+    """The slope of held-out deviations on predicted ones, under a prior of 1 +- 0.25. Averaged trees need over 1."""
+    if not len(observed):
+        return 1.0
+    prior = np.mean(precisions * (observed - predicted) ** 2) / 0.25**2 + 1e-300
+    return max(float((precisions * predicted @ observed + prior) / (precisions @ predicted**2 + prior)), 0.5)

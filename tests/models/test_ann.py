@@ -183,3 +183,9 @@ def test_effects_stay_sound_with_as_many_markers_as_plants(example):
     training = Training.plain(f2.plants, f2.y)
     effects = Ann().fit(training).marker_effects()["network_effect"]
     assert np.corrcoef(effects, Gblup().fit(training).linear.additive)[0, 1] > 0.6
+
+
+def test_rare_resistance_does_not_stop_a_network_before_it_has_learned(example):
+    f2 = example(plants=300, heritability=0.8)
+    method = Ann(networks=1, stop_at_error_rate=0.15, boundary=float(np.quantile(f2.y, 0.08)))
+    assert np.corrcoef(method.fit(Training.plain(f2.plants, f2.y)).predict(f2.plants), f2.truth)[0, 1] > 0.7

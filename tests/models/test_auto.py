@@ -72,3 +72,13 @@ def test_equal_methods_are_seldom_told_apart_and_unequal_ones_are():
 
     assert np.mean([verdict(1.5) != "noise" for _ in range(200)]) < 0.09
     assert (verdict(0.5), verdict(20)) == ("better", "worse")
+
+
+def test_dominance_is_caught_in_outbreds():
+    random = np.random.default_rng(0)
+    calls = random.binomial(2, 0.5, (500, 60)).astype(np.int8)
+    plants, truth = Population(calls, calls.mean(axis=0), 2).plants(), (calls == 1) @ random.normal(size=60)
+    fit = Auto().fit(Training.plain(plants.take(slice(250)), truth[:250] + random.normal(0, 2, 250)))
+    predicted = fit.predict(plants)[250:]
+    assert np.corrcoef(predicted, truth[250:])[0, 1] > 0.9 and fit.estimates["heritability"]["dominance"] > 0.6
+    assert np.polyfit(predicted, truth[250:], 1)[0] == pytest.approx(1, abs=0.15)

@@ -11,7 +11,6 @@ from app.schemas.trainings import LeaderboardRow, TrainingResult
 from app.store.rows import Rows
 from app.store.tables import Model, new_id, now
 from models.methods import BASELINE
-from models.methods.contract import Fit
 from models.methods.gblup import GblupFit
 from models.predictor import Predictor
 from models.validation.assessment import Assessment, Metrics
@@ -26,7 +25,7 @@ def finish(context: Context) -> Done:
     finals = [output for output in outputs if isinstance(output, FinalFit)]
     baseline = finals[setup.methods.index(BASELINE)].fit
     assert isinstance(baseline, GblupFit)
-    heritability = cohort.trait.heritability or _heritability([final.fit for final in finals])
+    heritability = cohort.trait.heritability or _heritability(setup, finals)
     offsets = cohort.covariates @ baseline.covariate_effects
 
     assessments = [_assess(cohort, offsets, outputs, final.method) for final in finals]
@@ -78,9 +77,14 @@ def finish(context: Context) -> Done:
     return Done(list(models), result)
 
 
-def _heritability(fits: list[Fit]) -> float:
-    """GBLUP's, with dominance if it was fitted: predictions of that part would else seem better than perfect."""
-    estimates = max((fit.estimates["heritability"] for fit in fits if isinstance(fit, GblupFit)), key=len)
+def _heritability(setup: Setup, finals: list[FinalFit]) -> float:
+    """GBLUP's, with dominance if any model fitted it: predictions of that part would else seem better than perfect."""
+    sound = (
+        final.fit
+        for final, method in zip(finals, setup.methods, strict=True)
+        if method.name in ("gblup", "auto") and not method.select
+    )
+    estimates = max((fit.describe()["heritability"] for fit in sound), key=len)
     return estimates["additive"] + estimates.get("dominance", 0)
 
 
