@@ -79,7 +79,6 @@ def agreement(bench: Bench) -> Iterator[Row]:
         chains = [
             _draws(bench, files, method, type, iterations // 4, iterations // 10_000, seed) for seed in range(2, 6)
         ]
-        chains = [chain for chain in chains if np.isfinite(chain[0]).all()]  # some of BGLR's ordinal chains end in NaN
         values, by_chain = (
             np.concatenate([values for values, _ in chains]),
             np.array([variances for _, variances in chains]),
@@ -93,7 +92,6 @@ def agreement(bench: Bench) -> Iterator[Row]:
         row: Row = {
             "Data": f"{dataset}, {files.shape}",
             "Model": f"{method}, {type}",
-            "BGLR's sound chains": len(chains),
             "Correlation": f"{np.corrcoef(values.mean(axis=0), ours)[0, 1]:.4f}",
             "Slope": f"{np.polyfit(values.mean(axis=0), ours, 1)[0]:.3f}",
         }

@@ -35,6 +35,12 @@ class KinshipModel:
         diagonals = [max(kinship.diagonal().mean(dtype=np.float64), 1e-9) for kinship in self.kinships]
         return np.array([*diagonals, 1 / np.median(self.weights)])
 
+    def _unexplained(self) -> float:
+        """The variance that the fixed effects leave."""
+        roots = np.sqrt(self.weights / self.weights.mean())
+        design, y = self.fixed * roots[:, None], self.y * roots
+        return float(np.mean((y - design @ np.linalg.lstsq(design, y)[0]) ** 2))
+
     def fit(self, precise: bool = True, on_step: Callable[[], None] = lambda: None) -> Maximum["Solution"]:
         """Without `precise`, a large model's variances stop some 5% of a standard error short: enough to predict."""
         terms = len(self.kinships)
@@ -42,8 +48,9 @@ class KinshipModel:
         pooled = self.kinships[0] if terms == 1 else _combine(self.kinships, shares, np.float32)
         genetic, residual = approximate_variances(pooled, self.y, self.fixed, self.weights)
         start = np.append([genetic] if terms == 1 else genetic * shares, residual)
-        # A tiny genetic variance, unlike none, still orders the plants. The residual's floor keeps V invertible.
-        floors = np.append(np.full(terms, 1e-7), 1e-4) * (start @ self.sizes) / self.sizes
+        # A tiny genetic variance, unlike none, still orders the plants. The residual's floor stays above the
+        # rounding of a float32 kinship.
+        floors = np.append(np.full(terms, 1e-7), 3e-4) * max(self._unexplained(), start @ self.sizes) / self.sizes
         tolerance = 1e-3 if len(self.y) <= LARGE else 0.02 if precise else 0.6
 
         def solve(variances: np.ndarray) -> Solution:

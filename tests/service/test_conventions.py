@@ -33,7 +33,7 @@ def test_unknown_routes_and_methods_are_problems(api):
         ({"trait": RUST | {"resistant": 2}}, "`trait.resistant`: Unknown field"),
         ({"trait": RUST | {"column": "rusty"}}, "'rust'"),
         ({"methods": []}, "`methods`"),
-        ({"methods": [{"name": "magic"}]}, "'gblup', 'elm'"),
+        ({"methods": [{"name": "magic"}]}, "'auto', 'gblup'"),
         ({"methods": [{"name": "elm", "neurons": 5}]}, "neurons`: Unknown field"),
         ({"methods": [{"name": "elm", "hidden": 100_001}]}, "hidden`"),
         ({"validation": {"folds": 5, "holdout": 0.3}}, "only one of"),
