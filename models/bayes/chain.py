@@ -123,5 +123,16 @@ def _term(pack: Packed, prior: Prior, spread: float, plants: int, chain: int) ->
     spread *= (4 if chain % 2 else 1) if prior.lasso else expected / inclusion
     effects, variances, gains, noises = np.zeros((4, len(pack.codes) * BLOCK), np.float32)
     bars, values = np.full(len(effects), -1, np.float32), np.zeros(plants)
-    arrays = pack.codes, pack.grams, pack.lengths, effects, variances, gains, noises, bars, values
+    arrays = (
+        pack.codes,
+        pack.grams,
+        padded(np.zeros(2 * pack.codes.shape[1])),
+        pack.lengths,
+        effects,
+        variances,
+        gains,
+        noises,
+        bars,
+        values,
+    )
     return Term(prior, len(pack.offsets), *arrays, np.array([spread, inclusion]))

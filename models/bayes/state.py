@@ -30,6 +30,7 @@ class Term(NamedTuple):
     markers: int
     codes: np.ndarray
     grams: np.ndarray
+    converted: np.ndarray  # the sweep's room for two columns
     lengths: np.ndarray  # x'Wx
     effects: np.ndarray
     variances: np.ndarray
