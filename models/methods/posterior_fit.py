@@ -1,5 +1,6 @@
 """A posterior, kept as mean effects and a few hundred draws, from which each candidate gets an interval."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,13 @@ class Thresholds(Record):
         below = ndtr((self.cuts[:, None] - liabilities) / np.sqrt(self.noise + variances))
         return np.maximum(np.diff(below, axis=0, prepend=0, append=1), 1e-15)  # a score that occurred is possible
 
+    def forecast(self, liabilities: np.ndarray, variances: np.ndarray | float) -> Forecast:
+        """Expected scores, and a probability for every score of the scale."""
+        probabilities = self.probabilities(liabilities, variances)
+        by_score = dict.fromkeys(self.scale.tolist(), np.zeros(len(liabilities)))
+        by_score |= zip(self.classes.tolist(), probabilities, strict=True)
+        return Forecast(self.classes @ probabilities, score_probabilities=by_score)
+
 
 class PosteriorFit(Fit):
     linear: Linear
@@ -60,13 +68,11 @@ class PosteriorFit(Fit):
         ends = means + Z90 * np.sqrt(variances) * np.array([[-1], [1]])
         if not (thresholds := self.thresholds):
             return Forecast(means, ends.T)
-        probabilities = thresholds.probabilities(means, variances)
-        by_score = dict.fromkeys(thresholds.scale.tolist(), np.zeros(len(plants)))
-        by_score |= zip(thresholds.classes.tolist(), probabilities, strict=True)
-        values = thresholds.classes @ probabilities
+        forecast = thresholds.forecast(means, variances)
         low, high = (thresholds.classes @ thresholds.probabilities(end, 0) for end in ends)
         # Near an end of the scale the posterior is so skewed that its mean can lie outside its middle 90%.
-        return Forecast(values, np.column_stack([np.minimum(low, values), np.maximum(high, values)]), by_score)
+        intervals = np.column_stack([np.minimum(low, forecast.values), np.maximum(high, forecast.values)])
+        return replace(forecast, intervals=intervals)
 
     def _variances(self, plants: Plants) -> np.ndarray:
         terms = list(zip(self.deviations, [plants, plants.dominance] if self.deviations[1:] else [plants], strict=True))

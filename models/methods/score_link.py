@@ -30,7 +30,4 @@ class ScoreLink(Record):
         return cls(centre, correlation / spread, Thresholds(cuts, classes, scores.scale, 1 - correlation**2))
 
     def forecast(self, values: np.ndarray) -> Forecast:
-        probabilities = self.thresholds.probabilities(self.slope * (values - self.centre), 0)
-        by_score = dict.fromkeys(self.thresholds.scale.tolist(), np.zeros(len(values)))
-        by_score |= zip(self.thresholds.classes.tolist(), probabilities, strict=True)
-        return Forecast(self.thresholds.classes @ probabilities, score_probabilities=by_score)
+        return self.thresholds.forecast(self.slope * (values - self.centre), 0)

@@ -11,6 +11,7 @@ No kinship is inverted, so clones and fewer markers than plants need no care.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class KinshipModel:
     kinships: list[np.ndarray]
     weights: np.ndarray
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """A variance times this is the variance among plants. The residual's, last, is that of a typical weight."""
         diagonals = [max(kinship.diagonal().mean(dtype=np.float64), 1e-9) for kinship in self.kinships]
