@@ -89,7 +89,7 @@ def test_requests_and_jobs_name_a_damaged_blob(embedded):
 
 def test_a_wrong_secret_and_a_dead_s3_are_outages(tmp_path):
     with S3(tmp_path) as server:
-        digest = put(blobs := Blobs("s3://roya/blobs"), "job_a")
+        assert not (blobs := Blobs("s3://roya/blobs")).names()
         server.variables.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
         with pytest.raises(Outage, match="refuses access"):
             put(Blobs("s3://roya/blobs"), "job_a")
@@ -97,7 +97,7 @@ def test_a_wrong_secret_and_a_dead_s3_are_outages(tmp_path):
         with pytest.raises(Outage, match="cannot be reached"):
             put(blobs, "job_a")
         with pytest.raises(Outage, match="cannot be reached"):
-            blobs.read_into("job_a", digest, memoryview(bytearray(5)))
+            blobs.read_into("job_a", "0" * 64, memoryview(bytearray(5)))
 
 
 def test_cleaning_spares_what_is_needed_recent_or_foreign(store):
