@@ -18,7 +18,7 @@ import numpy as np
 
 from models.decisions.linkage import Linkage
 from models.methods.reference import EffectCovariance
-from models.threads import blocks
+from models.threads import blocks, each_in_parallel
 
 Progeny = Literal["f1", "lines"]
 
@@ -53,8 +53,9 @@ class Segregation:
     ) -> np.ndarray:
         """What S adds. R * S is banded and symmetric, so only strips of its lower half are made."""
         morgans, lines = self.linkage.morgans, self.progeny == "lines"
-        within, by_dosage = np.zeros(self.phases.shape[1]), np.empty_like(self.dosages)
-        for rows in blocks(len(morgans), PLACES_AT_ONCE):
+        by_dosage = np.empty_like(self.dosages)
+
+        def within_parents(rows: slice) -> np.ndarray:
             progress(rows.start / len(morgans))
             near = slice(int(np.searchsorted(morgans, morgans[rows.start] - REACH)), rows.stop)
             apart = np.abs((morgans[rows, None] - morgans[near]).astype(np.float32))
@@ -64,11 +65,13 @@ class Segregation:
             if lines:
                 np.matmul(strip, self.dosages[near], out=by_dosage[rows])
                 strip *= 1 + correlations
-            mixed = np.flatnonzero(self.phases[rows].any(axis=0))
-            if len(mixed) > len(within) / 2:
-                within += np.einsum("mp,mp->p", self.phases[rows], strip @ self.phases[near])
-            else:
-                within[mixed] += np.einsum("mp,mp->p", self.phases[rows, mixed], strip @ self.phases[near, mixed])
+            forms, heterozygous = np.zeros(self.phases.shape[1]), self.phases[rows].any(axis=0)
+            mixed = slice(None) if heterozygous.mean() > 0.5 else np.flatnonzero(heterozygous)  # a slice copies nothing
+            forms[mixed] = np.einsum("mp,mp->p", self.phases[rows, mixed], strip @ self.phases[near, mixed])
+            return forms
+
+        parts = each_in_parallel(within_parents, blocks(len(morgans), PLACES_AT_ONCE))
+        within = sum(parts, np.zeros(self.phases.shape[1]))
         return _of_pairs(within, self.dosages.T @ by_dosage if lines else None)
 
 

@@ -15,7 +15,7 @@ from models.markers.plants import Plants
 from models.mixed.kinship_model import Solution
 from models.mixed.marker_model import MarkerSolution
 from models.record import Record
-from models.threads import blocks
+from models.threads import blocks, in_parallel
 
 SMALL = 2**20  # calls, up to which the training plants are whitened once and for all
 ROWS_AT_ONCE = 1024
@@ -89,8 +89,10 @@ class Reference(TrainingPlants):
         plants, probes, scale = self.plants, _probes(len(self.factor)), self.plants.population.scale
         by_plant = _back_solve(self.factor, probes - self._fixed_basis @ (self._fixed_basis.T @ probes))
         root = np.empty((plants.markers, probes.shape[1]), np.float32)
-        for markers in blocks(plants.markers, ROWS_AT_ONCE):
-            np.matmul(plants.centred(markers, np.float32).T, by_plant, out=root[markers])
+        in_parallel(
+            lambda markers: np.matmul(plants.centred(markers, np.float32).T, by_plant, out=root[markers]),
+            blocks(plants.markers, ROWS_AT_ONCE),
+        )
         prior = additive_variance / scale
         return EffectCovariance(np.full(len(root), prior), root, -prior * self.variance_ratio / scale)
 

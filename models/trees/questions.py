@@ -8,6 +8,8 @@ from models.jit import kernel
 from models.markers.plants import Plants
 from models.vectors import WIDTH
 
+PLANTS_AT_ONCE = 64
+
 
 @dataclass(frozen=True)
 class Questions:
@@ -54,14 +56,18 @@ def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, ploidy:
 def _answer(
     calls: np.ndarray, rows: np.ndarray, means: np.ndarray, markers: np.ndarray, cuts: np.ndarray
 ) -> np.ndarray:
+    """A strip of plants is turned to lie by marker, so that they answer each question together."""
     answers = np.zeros((max(-(-len(markers) // WIDTH), 1), len(rows)), np.uint16)
+    strip = np.empty((len(means), PLANTS_AT_ONCE), calls.dtype)
     if_missing = means.astype(np.float32)[markers] > cuts
-    for plant in range(len(rows)):
-        source = calls[rows[plant]]
-        for first in range(0, len(markers), WIDTH):
-            word = 0
-            for question in range(first, min(first + WIDTH, len(markers))):
-                call = source[np.uint32(markers[question])]
-                word |= ((call > cuts[question]) | ((call < 0) & if_missing[question])) << (question - first)
-            answers[first // WIDTH, plant] = word
+    for first in range(0, len(rows), PLANTS_AT_ONCE):
+        plants = rows[first : first + PLANTS_AT_ONCE]
+        for marker in range(len(means)):
+            for lane in range(len(plants)):
+                strip[marker, lane] = calls[np.uint32(plants[lane]), marker]
+        for question in range(len(markers)):
+            source, words = strip[markers[question]], answers[question // WIDTH, first:]
+            cut, missing, bit = np.float32(cuts[question]), if_missing[question], np.uint16(1 << question % WIDTH)
+            for lane in range(len(plants)):
+                words[lane] |= bit * ((np.float32(source[lane]) > cut) | ((source[lane] < 0) & missing))
     return answers
