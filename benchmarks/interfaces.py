@@ -7,18 +7,21 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from app.cli.embedded import embedded_service
+from benchmarks import adjustment
 from benchmarks.harness import Bench, Row, timed
 from benchmarks.populations import mosaics, simulate, write
 
 SIZES = {"usual": (300, 3000, 200), "large": (3000, 30_000, 2000)}  # plants, markers, and samples to classify
 LISTED = 10_000
+LIST_TYPES = "application/json", "text/csv"
+SILENCE = 0.5  # seconds without a request, after which a page counts as loaded
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ def every_feature(bench: Bench) -> Iterator[Row]:
                     "Size": size,
                     "HTTP, s": timed(feature.request),
                     "Command, s": timed(_roya, bench, feature.command) if feature.command else "",
-                    "Page, s": timed(show, feature.view()) if show and feature.view else "",
+                    "Page, s": timed(show, feature.view()) - SILENCE if show and feature.view else "",
                 }
 
 
@@ -56,8 +59,12 @@ def start_up(bench: Bench) -> Iterator[Row]:
             "s": timed(lambda: fresh.train(fresh.upload(files.bed, files.phenotypes), {"name": "gblup"})),
         }
         for number in range(LISTED):
-            fresh.client.post("/v1/keys", json={"name": str(number), "scope": "read"})
-        yield {"Step": f"A page of a list of {LISTED:,}", "s": timed(fresh.client.get, "/v1/audit")}
+            upload = {"data": {"kind": "phenotypes"}, "files": {"file": ("scores.csv", f"id,y\na,1\nb,{number}\n")}}
+            fresh.client.post("/v1/datasets?wait=60", **upload).raise_for_status()
+        for name in "datasets", "jobs":
+            page, whole = (partial(fresh.client.get, f"/v1/{name}", headers={"Accept": kind}) for kind in LIST_TYPES)
+            yield {"Step": f"A page of {LISTED:,} {name}", "s": timed(page)}
+            yield {"Step": "All of them, as CSV", "s": timed(whole)}
         yield {"Step": "Stop", "s": timed(stack.close)}
 
 
@@ -67,8 +74,9 @@ def _features(bench: Bench, plants: int, markers: int, samples: int) -> Iterator
         simulate(bench.folder, plants, markers),
         np.random.default_rng([plants, markers]),
     )
-    seedlings = write(bench.folder / "seedlings", mosaics(random, plants, markers), np.zeros(plants))
-    Path(fam := seedlings.stem.with_suffix(".fam")).write_text(fam.read_text().replace("p0", "s0"))
+    seedlings = write(bench.folder / "seedlings", mosaics(random, plants, markers), random.normal(size=plants))
+    for path in seedlings.stem.with_suffix(".fam"), seedlings.phenotypes:
+        path.write_text(path.read_text().replace("p0", "s0"))
     sites = pd.DataFrame(random.standard_normal((samples, 20)) + 0.3 * (np.arange(samples) % 4)[:, None]).add_prefix(
         "t"
     )
@@ -103,6 +111,14 @@ def _features(bench: Bench, plants: int, markers: int, samples: int) -> Iterator
     )
     yield Feature("Merge", job("merges", datasets=[ours, candidates]), f"merge {ours} {candidates}")
     yield Feature("Export as VCF", get(f"datasets/{ours}/export?format=vcf"), f"export {ours} -o out.vcf")
+    adjustment.simulate(4, plants, 20, 1.0).to_csv(plots := bench.folder / "plots.csv", index=False)
+    trial = client.upload("phenotypes", [plots])
+    yield Feature(
+        "Adjust plots",
+        job("adjustments", phenotypes=trial, **adjustment.DESIGN),
+        f"adjust {trial} --trait y --fixed year --random id --random id:year --random year:block",
+        opened("adjust", "adjustments"),
+    )
     train, trait = f"train {ours} {scores} --trait y --better lower", {"column": "y", "better": "lower"}
     yield Feature(
         "Train GBLUP",
@@ -110,14 +126,21 @@ def _features(bench: Bench, plants: int, markers: int, samples: int) -> Iterator
         f"{train} --method gblup",
         opened("train", "trainings"),
     )
-    yield Feature("Train `auto`", job("trainings", **datasets, trait=trait))
+    yield Feature("Train `auto`", job("trainings", **datasets, trait=trait), train)
     training = made["trainings"]
     model = training["result"]["model_id"]
     yield Feature("Report", get(f"jobs/{training['id']}/report"), f"report {training['id']} -o out.html")
     yield Feature(
         "Predict from a file",
-        lambda: client.predict(model, [seedlings.bed]),
+        lambda: client.predict(model, [seedlings.bed], keep=True),
         f"predict {seedlings.bed} --model {model}",
+    )
+    later = client.upload("phenotypes", [seedlings.phenotypes])
+    yield Feature("Judge", job("evaluations", model=model, phenotypes=later), f"judge {later} --model {model}")
+    yield Feature(
+        "Promote",
+        lambda: client.call("PUT", "/v1/model-aliases/current", json={"model": model}),
+        f"promote current --model {model}",
     )
     goal = {"genotypes": candidates, "traits": [{"model": model}]}
     yield Feature(
@@ -136,8 +159,12 @@ def _features(bench: Bench, plants: int, markers: int, samples: int) -> Iterator
     yield Feature(
         "Classify, eight methods",
         job("classifications", phenotypes=labelled, label="site"),
-        None,
+        f"classify {table} --label site",
         opened("environments", "classifications"),
+    )
+    classifier = made["classifications"]["result"]["model_id"]
+    yield Feature(
+        "Assign samples", lambda: client.predict(classifier, [table]), f"predict {table} --model {classifier}"
     )
 
 
@@ -165,6 +192,6 @@ def _page(bench: Bench) -> Iterator[Callable[[str], None] | None]:
 
         def show(address: str) -> None:
             page.goto("about:blank")
-            page.goto(f"/#/{address}", wait_until="networkidle")  # which waits for half a second of silence
+            page.goto(f"/#/{address}", wait_until="networkidle")
 
         yield show

@@ -44,7 +44,7 @@ class Scoring(Parameters):
         None, description="Each row's inverse error variance. Unset: an adjusted dataset's own, or else equal weights"
     )
     allow_unequal_evaluations: bool = Field(
-        False, description="Combine by `max`, `min` or `audpc` though some plots were scored less than others"
+        False, description="Combine scores though some plots were scored less often, or on other dates"
     )
     allow_outliers: bool = Field(False, description="Accept a score such as -9 or 99 that lies far from all others")
 

@@ -89,7 +89,8 @@ def test_requests_and_jobs_name_a_damaged_blob(embedded):
 
 def test_a_wrong_secret_and_a_dead_s3_are_outages(tmp_path):
     with S3(tmp_path) as server:
-        assert not (blobs := Blobs("s3://roya/blobs")).names()
+        blobs = Blobs("s3://roya/blobs")
+        assert not blobs.names()
         server.variables.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
         with pytest.raises(Outage, match="refuses access"):
             put(Blobs("s3://roya/blobs"), "job_a")

@@ -42,7 +42,7 @@ def get_effects(
     window_cm: Annotated[float | None, Query(ge=0, le=1e4, description="How near a QTL counts. Unset: 10")] = None,
     window_bp: Annotated[float | None, Query(ge=0, le=1e12, description="The same, for a map in base pairs")] = None,
 ) -> Any:
-    """Marker effects. A nonlinear model gives those of GBLUP on the same plants."""
+    """Marker effects. A model that has none of its own gives those of GBLUP on the same plants."""
     predictor = predictor_of(store, find_model(store, id))
     markers = predictor.panel.markers
     columns = {
