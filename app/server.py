@@ -1,5 +1,6 @@
 """The HTTP server, which is one process with its workers' supervisor."""
 
+import gc
 import socket
 import time
 from threading import Thread
@@ -28,3 +29,5 @@ def _warm_up(service: Service) -> None:
     warm_up_readers()
     warm_up_predictions()
     warm_up_predictions(fractional=True)
+    gc.collect()
+    gc.freeze()  # or each collection would walk through all that Numba loaded, and stall predictions
