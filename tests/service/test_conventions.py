@@ -11,6 +11,7 @@ from app.store import Store
 from app.store.tables import AuditEntry, new_id
 from tests.support.api import GBLUP, RUST, form, problem, result
 from tests.support.plants import GENOTYPES, PHENOTYPES, SEEDLINGS
+from tests.support.workload import ENDLESS
 
 RESOURCES = ["datasets", "jobs", "trainings", "models", "predictions"]
 TINY = "id,m1\na,1\n"
@@ -129,8 +130,9 @@ def test_a_start_answers_202_unless_the_job_ends_within_the_wait(api, endless):
     assert api.json(ended.headers["Location"]) == ended.json()
 
     datasets = api.datasets(GENOTYPES, PHENOTYPES)
-    waiting = api.post("/v1/trainings?wait=0.05", json=datasets | {"trait": RUST})
-    assert (waiting.status_code, waiting.json()["status"]) == (202, "queued")
+    waiting = api.post("/v1/trainings?wait=0.05", json=datasets | {"trait": RUST} | ENDLESS)
+    assert waiting.status_code == 202
+    assert waiting.json()["status"] in ("queued", "running")  # a spare thread looks every second
     assert api.call("POST", f"{waiting.headers['Location']}/cancel")["status"] == "cancelled"
 
 
