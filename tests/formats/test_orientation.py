@@ -23,12 +23,17 @@ from models.errors import DataError
         ("chrom,pos,id,ref,alt,maf,P1,P2\n1,5,a,A,G,0.5,0,2\n1,9,b,A,G,0.5,1,1\n", {}),
         ("probe,P1,P2,chr,pos\na,0,2,1,1\nb,1,1,1,2\n", {}),
         ("Title\n\nmarker,Ref,P2\na,0,2\nb,1,1\n", {}),
+        ("P1,P2,Marker\n0,2,a\n1,1,b\n", {}),
         ("marker,X,Y\na,0,2\nb,1,1\n", {}),
     ],
 )
 def test_markers_in_rows(genotypes, content, options):
     read, understood = genotypes(content, **options)
     assert (understood["orientation"], read.calls.tolist()) == ("markers_in_rows", [[0, 1], [2, 1]])
+
+
+def test_a_last_marker_may_be_called_snp(genotypes):
+    assert genotypes("plant,a,SNP\n1,0,2\n2,1,1\n")[0].markers.names == ["a", "SNP"]
 
 
 def test_places_as_spreadsheets_save_them(genotypes):

@@ -78,7 +78,7 @@ def label_columns(table: Table, markers_in_rows: bool, id_column: str | None) ->
 
 
 def _annotations(header: list[str], first: int) -> list[int]:
-    """The leading columns that describe markers, and the chromosome and position wherever they stand."""
+    """The leading columns that describe markers, a last one of their names, and chromosome and position anywhere."""
     start = first + (first == 0 and not named(ANNOTATION_NAME, header[:1]))
     end = next((i for i in range(start, len(header)) if not named(ANNOTATION_NAME, [header[i]])), len(header))
     alleles = [column for column in range(start, end) if named(ALLELE_NAME, [header[column]])]
@@ -88,7 +88,9 @@ def _annotations(header: list[str], first: int) -> list[int]:
     elif titles <= {"x", "y", "a1", "ref", "reference", "other"} and alleles:  # samples may have these names
         end = alleles[0] if len(titles) == 1 or titles == {"x", "y"} else end
     places = [named(pattern, header[:20] + header[-20:]) for pattern in (CHROMOSOME_NAME, POSITION_NAME)]
-    return [*range(start, end), *(header.index(found[0]) for found in places if all(places))]
+    unnamed = start > first and not named(ID_NAME, header[:1])
+    last = [len(header) - 1] if unnamed and named(MARKER_NAME, header[-1:]) else []
+    return [*range(start, end), *last, *(header.index(found[0]) for found in places if all(places))]
 
 
 def _header_says(titles: list[str], id_column: str | None) -> bool | None:
