@@ -136,7 +136,7 @@ def _features(bench: Bench, plants: int, markers: int, samples: int) -> Iterator
         f"predict {seedlings.bed} --model {model}",
     )
     later = client.upload("phenotypes", [seedlings.phenotypes])
-    yield Feature("Judge", job("evaluations", model=model, phenotypes=later), f"judge {later} --model {model}")
+    yield Feature("Judge", job("judgements", model=model, phenotypes=later), f"judge {later} --model {model}")
     yield Feature(
         "Promote",
         lambda: client.call("PUT", "/v1/model-aliases/current", json={"model": model}),

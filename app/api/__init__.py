@@ -21,11 +21,11 @@ from app.api.routes import (
     crosses,
     datasets,
     effects,
-    evaluations,
     exports,
     health,
     hosts,
     jobs,
+    judgements,
     keys,
     merges,
     metrics,
@@ -76,7 +76,7 @@ def create_app(service: Service) -> FastAPI:
         *(datasets, exports, merges, quality, adjustments),
         *(trainings, classifications, jobs, charts),
         *(archives, effects, models, model_aliases),
-        *(predict, predictions, selections, crosses, evaluations),
+        *(predict, predictions, selections, crosses, judgements),
         *(brapi, webhooks, hosts, keys, session),
     ):
         v1.include_router(resource.router)

@@ -43,7 +43,7 @@ def judge(
         request["model"] = flows.find_model(client, model)["id"]
         request["phenotypes"] = flows.upload(client, "phenotypes", [phenotypes], **reading)
         request["aliases"] = aliases and flows.upload(client, "aliases", [aliases])
-        result = flows.run(client, "Judging", "/v1/evaluations", request)
+        result = flows.run(client, "Judging", "/v1/judgements", request)
     show_result(result, as_json, _show)
 
 

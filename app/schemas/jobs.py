@@ -10,7 +10,7 @@ from app.schemas.brapi import BrapiImportResult, WriteBackResult
 from app.schemas.classifications import ClassificationResult
 from app.schemas.crosses import CrossPlanResult
 from app.schemas.datasets import ImportResult
-from app.schemas.evaluations import EvaluationResult
+from app.schemas.judgements import JudgementResult
 from app.schemas.merges import MergeResult
 from app.schemas.predictions import PredictionResult
 from app.schemas.quality import QualityResult
@@ -30,7 +30,7 @@ class JobView(View):
         | BrapiImportResult
         | ClassificationResult
         | CrossPlanResult
-        | EvaluationResult
+        | JudgementResult
         | ImportResult
         | MergeResult
         | ModelImportResult

@@ -19,7 +19,7 @@ LANES = {
     "brapi_import": Lane.LONG,
     "classification": Lane.LONG,
     "cross_plan": Lane.LONG,
-    "evaluation": Lane.QUICK,
+    "judgement": Lane.QUICK,
     "import": Lane.QUICK,
     "merge": Lane.QUICK,
     "model_import": Lane.QUICK,

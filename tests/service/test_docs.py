@@ -7,7 +7,7 @@ import pytest
 from tests.support.api import result
 from tests.support.plants import EVALUATIONS, GENOTYPES, PHENOTYPES
 
-NEED_ANOTHER_SERVER_OR_SEASON = "/v1/connections", "/v1/imports", "/v1/write-backs", "/v1/webhooks", "/v1/evaluations"
+NEED_ANOTHER_SERVER_OR_SEASON = "/v1/connections", "/v1/imports", "/v1/write-backs", "/v1/webhooks", "/v1/judgements"
 
 
 @pytest.mark.parametrize("page", ["/", "/docs", "/redoc"])

@@ -42,21 +42,21 @@ def test_last_years_predictions_are_judged_by_this_years_scores(api, datasets):
     later = pd.DataFrame({"rust": 3 + SEEDLINGS_TRUTH + np.random.default_rng(0).normal(0, 0.5, 40)}, SEEDLINGS.index)
     request = {"model": "judged", "phenotypes": api.dataset("phenotypes", pd.concat([later, PHENOTYPES[["rust"]]]))}
     values = [row["value"] for row in api.score(model, SEEDLINGS)["predictions"]]
-    assert "were kept" in failure(api.job("/v1/evaluations", json=request))
+    assert "were kept" in failure(api.job("/v1/judgements", json=request))
 
     kept = api.score("judged", pd.concat([SEEDLINGS[:25], GENOTYPES[:7]]))
     assert api.json(f"/v1/predictions/{kept['prediction_id']}")["predictions"] == kept["predictions"]
     job = api.job("/v1/predictions", json={"model": "judged", "genotypes": api.dataset("genotypes", SEEDLINGS[20:])})
     assert result(job)["model_id"] == model
-    found = result(api.job("/v1/evaluations", json=request))
+    found = result(api.job("/v1/judgements", json=request))
     assert (found["plants"], found["training_plants"], found["model_id"]) == (40, 7, model)
     assert found["predictive_ability"] == pytest.approx(np.corrcoef(values, later.rust)[0, 1])
     assert found["slope"] == pytest.approx(np.polyfit(values, later.rust, 1)[0])
     assert 0 < found["predictive_ability_low"] < found["predictive_ability"] and found["auc"] > 0.6
 
     api.score("judged", SEEDLINGS[::-1].set_axis(SEEDLINGS.index))
-    assert "Another season" in failure(api.job("/v1/evaluations", json=request))
-    assert result(api.job("/v1/evaluations", json=request | {"predictions": [kept["prediction_id"]]}))["plants"] == 25
+    assert "Another season" in failure(api.job("/v1/judgements", json=request))
+    assert result(api.job("/v1/judgements", json=request | {"predictions": [kept["prediction_id"]]}))["plants"] == 25
 
 
 def test_a_job_keeps_its_model_and_a_rollback_skips_a_deleted_one(api, datasets):

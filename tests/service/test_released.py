@@ -55,6 +55,15 @@ def test_a_data_folder_of_the_first_schema_opens(tmp_path):
         assert_opens(service, FIRST)
 
 
+def test_an_evaluation_becomes_a_judgement(tmp_path):
+    shutil.unpack_archive(FIRST / "data.zip", tmp_path / "data")
+    with Deployment(tmp_path) as service:
+        with service.engine.begin() as connection:
+            connection.exec_driver_sql("UPDATE jobs SET kind = 'evaluation' WHERE kind = 'prediction'")
+        assert service.spawn("migrate").wait() == 0, service.log.read_text()
+        assert set(service.column("SELECT kind FROM jobs")) == {"import", "adjustment", "training", "judgement"}
+
+
 def test_a_backup_of_the_first_schema_is_migrated_on_postgresql(tmp_path, postgres):
     shutil.unpack_archive(FIRST / "data.zip", tmp_path / "old")
     with Deployment(tmp_path) as old:

@@ -65,7 +65,7 @@ function judging({ id }, datasets, shapes, words) {
     const run = async (path, body) => (await follow(await post(path, { model: id, ...body }), place)).result;
     const kept = genotypes && (await all("predictions")).some((p) => p.model_id === id && p.genotypes_id === genotypes);
     if (genotypes && !kept) await run("predictions", { genotypes });
-    return verdict(await run("evaluations", request), words);
+    return verdict(await run("judgements", request), words);
   }
   return card("Judge it by later scores",
     note("Once seedlings have been scored in the field, see whether the model ranked them as well as it promised."),
@@ -75,7 +75,7 @@ function judging({ id }, datasets, shapes, words) {
       }), aliasSelect(datasets)),
       depending(scores, datasets, (table) =>
         fields(select("column", "Column of scores", columnsOf(table), { blank: "As in training" }))),
-      generated(shapes, shapes.EvaluationRequest, { only: ["design"] })));
+      generated(shapes, shapes.JudgementRequest, { only: ["design"] })));
 }
 
 const verdict = (result, words) => h("div.stack",

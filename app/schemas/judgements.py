@@ -7,7 +7,7 @@ from models.parameters import Parameters
 from models.validation.hindsight import Hindsight
 
 
-class EvaluationRequest(Parameters):
+class JudgementRequest(Parameters):
     model_config = examples({"model": "model_0651f3c31d9a52c07e41", "phenotypes": "ds_0651f3c2b80a4471e05f"})
 
     model: str = Field(description="A model's ID or alias")
@@ -18,7 +18,7 @@ class EvaluationRequest(Parameters):
     aliases: str | None = Field(None, description="A dataset of aliases, for plants scored under another name")
 
 
-class EvaluationResult(Hindsight):
+class JudgementResult(Hindsight):
     model_id: str
     expected_ability: float | None = Field(description="What validation promised when the model was trained")
     training_plants: int = Field(description="Predicted and scored, but left out since the model was trained on them")

@@ -1,23 +1,23 @@
-"""Evaluations: jobs that judge a model's kept predictions by the scores that came later."""
+"""Jobs that judge a model's kept predictions by the scores that came later."""
 
 from fastapi import APIRouter
 
 from app.api.starting import STARTS_A_JOB, Starter
-from app.schemas.evaluations import EvaluationRequest
 from app.schemas.jobs import JobView
+from app.schemas.judgements import JudgementRequest
 from app.store import Store
 from app.store.models import find_model
 
-router = APIRouter(prefix="/evaluations", tags=["predictions"])
+router = APIRouter(prefix="/judgements", tags=["predictions"])
 
 
 @router.post("", **STARTS_A_JOB)
-async def start_evaluation(request: EvaluationRequest, starter: Starter) -> JobView:
+async def start_judgement(request: JudgementRequest, starter: Starter) -> JobView:
     """Each plant counts once, by its latest prediction. Training plants do not count."""
     uses = [request.model, request.phenotypes, request.aliases, *(request.predictions or ())]
-    return await starter.start("evaluation", request, uses, check=_check_names)
+    return await starter.start("judgement", request, uses, check=_check_names)
 
 
-def _check_names(store: Store, request: EvaluationRequest) -> None:
+def _check_names(store: Store, request: JudgementRequest) -> None:
     find_model(store, request.model)
     store.dataset(request.phenotypes, "phenotypes")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from app.schemas.evaluations import EvaluationRequest, EvaluationResult
+from app.schemas.judgements import JudgementRequest, JudgementResult
 from app.store import Store
 from app.store.archive import Archiver
 from app.store.models import find_model, predictor_of
@@ -24,7 +24,7 @@ MOST_REVISED = 0.1  # a larger share was not just genotyped again
 
 
 def start(context: Context) -> Done:
-    store, request = context.store, EvaluationRequest.model_validate(context.job.request)
+    store, request = context.store, JudgementRequest.model_validate(context.job.request)
     model = find_model(store, request.model)
     trained_on = set(predictor_of(store, model).training_ids or ())
     rows, revised = _latest(store, model, request.predictions)
@@ -55,7 +55,7 @@ def start(context: Context) -> Done:
     predicted, called = (np.array([rows[id][name] for id in ids]) for name in ("value", "resistant"))
     figures = judge(trait, predicted, called, _less_covariates(values.y, values.covariates, predicted))
     expected = model.summary["metrics"]["predictive_ability"]
-    result = EvaluationResult(
+    result = JudgementResult(
         model_id=model.id,
         expected_ability=expected,
         training_plants=len(scored) - len(ids),
