@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from models.parameters import Parameters
 
@@ -49,6 +51,12 @@ class Trial:
     def replicated(self) -> bool:
         return count(self.plants) < len(self.plants)
 
+    @property
+    def groups(self) -> np.ndarray:
+        """By plant. The records compare plants only within a group: between groups, some fixed term takes all."""
+        linked = (connected(self.plants, term.levels) for term in self.fixed if term.role == "removed")
+        return crossed(np.zeros(count(self.plants), int), *linked)
+
 
 def count(levels: np.ndarray) -> int:
     return int(levels.max()) + 1
@@ -63,6 +71,17 @@ def crossed(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     for other in others or [np.zeros_like(first)]:
         first = np.unique(first * count(other) + other, return_inverse=True)[1]
     return first
+
+
+def connected(plants: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """A label for each plant, shared by those that some chain of common levels links.
+
+    >>> connected(np.array([0, 1, 1, 2, 3]), np.array([0, 0, 1, 1, 2])).tolist()
+    [0, 0, 0, 1]
+    """
+    size = count(plants) + count(levels)
+    links = coo_array((np.ones(len(plants)), (plants, count(plants) + levels)), shape=(size, size))
+    return connected_components(links, directed=False)[1][: count(plants)]
 
 
 def representatives(levels: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pytest
 
 from app.formats import ReadOptions, Upload, read_genotypes, read_phenotypes
 from app.schemas.trainings import TrainingRequest
-from tests.support.api import RUST, failure
+from tests.support.api import RUST, failure, result
 from tests.support.plants import EVALUATIONS, GENOTYPES, PHENOTYPES
 from tests.support.trials import BY_YEAR, PLOTS, TRUTH
 from worker.jobs.training.cohort import assemble
@@ -67,7 +67,43 @@ def test_years_that_are_not_removed_are_always_mentioned(api, scored):
         api.train(balanced, trait=RUST | {"combine": "mean"}),
         api.train(balanced, design={"fixed": ["rep"]}),
     ):
-        assert "'year', whose effects were not removed" in trained["warnings"][0]
+        assert "'year', which was not fitted" in trained["warnings"][0]
+
+
+def test_appended_years_that_share_no_plant_are_pooled_only_if_their_means_agree(api, scored, tmp_path):
+    def merged(shift):
+        parts = PHENOTYPES[["rust"]][::2], PHENOTYPES[["rust"]][1::2] + shift
+        files = [api.upload("phenotypes", [path]) for path in map(saved, parts, ("one.csv", "two.csv"))]
+        return scored(PHENOTYPES) | {
+            "phenotypes": result(api.job("/v1/merges", json={"datasets": files}))["dataset_id"]
+        }
+
+    def saved(table, name):
+        table.to_csv(path := tmp_path / name, index_label="id")
+        return path
+
+    assert "'source_file', which was not fitted" in api.train(merged(0))["warnings"][0]
+    assert '{"fixed": ["source_file"]}' in failure(api.training(merged(3)))
+    mild, harsh = (api.train(merged(shift), design={"fixed": ["source_file"]})["leaderboard"][0] for shift in (0, 3))
+    assert harsh["predictive_ability"] == pytest.approx(mild["predictive_ability"], abs=1e-4)
+
+
+def test_markers_compare_years_that_no_plant_links(api, scored):
+    """The better half is grown in the second year, so adjusting takes its gain for the year's."""
+    table = PHENOTYPES[["rust"]].assign(year=np.where(np.median(TRUTH) > TRUTH, 2025, 2024))
+    datasets = scored(table)
+    request = {"phenotypes": datasets["phenotypes"], "trait": "rust", "fixed": ["year"]}
+    adjusted = result(api.job("/v1/adjustments", json=request))
+    assert "No plant links 2 parts" in adjusted["warnings"][-1]
+    direct = api.train(datasets, design={"fixed": ["year"]})["model_id"]
+    by_adjusted = api.train(datasets | {"phenotypes": adjusted["dataset_id"]})["model_id"]
+    twice = scored(pd.concat([table.assign(rust=table.rust + error) for error in (-0.1, 0.1)]))
+    by_plots = api.train(twice, design={"fixed": ["year"]})["model_id"]
+    expected, *others = (
+        [row["breeding_value"] for row in api.score(model, GENOTYPES)["predictions"]]
+        for model in (direct, by_adjusted, by_plots)
+    )
+    assert others == [pytest.approx(expected, abs=1e-3)] * 2
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.formats import Phenotypes
 from app.schemas.adjustments import AdjustmentRequest, AdjustmentResult
-from models.design import nests, representatives
+from models.design import count, nests, representatives
 from models.errors import DataError, examples
 from models.mixed.adjustment import adjust
 from worker.jobs.importing import new_dataset
@@ -30,8 +30,16 @@ def start(context: Context) -> Done:
         warnings.append(
             "'id' is not in the model, so other terms may absorb differences among plants. Add it to `random`."
         )
+    figures = {"weight": adjustment.weights, "records": np.bincount(trial.plants)}
+    if count(groups := trial.groups) > 1:
+        figures[environments.GROUP] = groups + 1
+        warnings.append(
+            f"No plant links {count(groups)} parts of the trial, so their means were made equal, and any genetic gain "
+            f"between them is lost. Compare values only within a {environments.GROUP!r}. A training compares across "
+            "them through the markers."
+        )
 
-    adjusted = _table(sheet, request, adjustment.values, adjustment.weights, np.bincount(trial.plants))
+    adjusted = _table(sheet, request, adjustment.values, figures)
     understood = {"id_column": adjusted.id_column, "adjustment": context.job.request, "warnings": warnings}
     name = f"{parent.name} (adjusted)"
     dataset = new_dataset(context, adjusted, name, parent.summary["files"], understood, parent=parent.id)
@@ -48,12 +56,14 @@ def start(context: Context) -> Done:
     return Done([dataset], result)
 
 
-def _table(sheet: ScoreSheet, request: AdjustmentRequest, *figures: np.ndarray) -> Phenotypes:
-    """The plants' values, weights and counts of records, and every column that is constant within plants."""
+def _table(
+    sheet: ScoreSheet, request: AdjustmentRequest, values: np.ndarray, figures: dict[str, np.ndarray]
+) -> Phenotypes:
+    """The plants' values, their `figures` with the weights first, and every column that is constant within plants."""
     source = sheet.phenotypes
     columns: dict[str, list[str | None]] = {source.id_column: list(sheet.ids)}
     trait = sheet.names[0] if len(sheet.names) == 1 else str(request.combine)
-    for name, figure in zip((trait, "weight", "records"), figures, strict=True):
+    for name, figure in (trait, values), *figures.items():
         columns[f"adjusted_{name}" if name in columns else name] = list(map(repr, figure.tolist()))
     computed, rows = list(columns)[1:], sheet.rows[representatives(sheet.plants)].tolist()
     for name, cells in source.columns.items():

@@ -34,7 +34,7 @@ def plant_values(
 ) -> PlantValues:
     """A design is fitted to every record, since checks connect trials whether or not they were genotyped."""
     sheet = sheet if design else sheet.of_plants(ids)
-    layout = Layout.read(sheet, _with_plant(design or Design(), sheet.phenotypes.id_column))
+    layout = Layout.read(sheet, _with_plant(design or _implied_design(sheet), sheet.phenotypes.id_column))
     overlooked = environments.overlooked(sheet, trait, layout)
     is_adjusted = sheet.names[0] in (sheet.phenotypes.weight_columns or ())
     warnings = trait.check_outliers(sheet.scores, sheet.place) + environments.notices([] if is_adjusted else overlooked)
@@ -55,9 +55,15 @@ def plant_values(
         adjustment = adjust(trial, progress)
         y, weights, components, random = adjustment.values, adjustment.weights, adjustment.components, adjustment.random
         warnings += adjustment.warnings
+        if count(groups := crossed(trial.groups[chosen])) - 1 <= _most_covariates(len(ids)):
+            covariates = _centred(_dummies(groups))  # so that the markers compare what the records cannot
     trait = trait.checked(sheet.scores, y[chosen], adjusted=covariates.size > 0)
     scores = None if trait.type == "continuous" else _raw_scores(sheet, trait, records, random, numbers)
     return PlantValues(y[chosen], weights[chosen], covariates, scores, trait, components, warnings)
+
+
+def _implied_design(sheet: ScoreSheet) -> Design:
+    return Design(fixed=[environments.GROUP] if environments.GROUP in sheet.phenotypes.columns else [])
 
 
 def _with_plant(design: Design, id_column: str) -> Design:
@@ -89,13 +95,20 @@ def _is_one_stage(trial: Trial, plants: int) -> bool:
     """Whether the genomic model can fit the design itself."""
     columns = len(trial.covariates) + sum(count(term.levels) - 1 for term in trial.fixed if term.role != "plant")
     only_plant = all(term.role == "plant" for term in trial.random)
-    return not trial.replicated and only_plant and columns <= min(MAX_COVARIATES, plants / 2)
+    return not trial.replicated and only_plant and columns <= _most_covariates(plants)
+
+
+def _most_covariates(plants: int) -> int:
+    return min(MAX_COVARIATES, plants // 2)
 
 
 def _covariates(trial: Trial, records: np.ndarray) -> np.ndarray:
     factors = [crossed(term.levels[records]) for term in trial.fixed if term.role != "plant"]
-    dummies = [levels[:, None] == np.arange(1, count(levels)) for levels in factors]
-    return _centred(np.column_stack([trial.slopes[records], *dummies]))
+    return _centred(np.column_stack([trial.slopes[records], *map(_dummies, factors)]))
+
+
+def _dummies(levels: np.ndarray) -> np.ndarray:
+    return (levels[:, None] == np.arange(1, count(levels))).astype(np.float64)
 
 
 def _centred(columns: np.ndarray) -> np.ndarray:
