@@ -19,6 +19,10 @@ def near_matches(scored: list[str], genotyped: list[str]) -> dict[str, str]:
     return {id: lookalikes[essence(id)] for id in scored[:1000] if essence(id) in lookalikes}
 
 
+def suggestion(alike: dict[str, str]) -> str:
+    return "".join(f" Is {scored!r} the same as {genotyped!r}?" for scored, genotyped in list(alike.items())[:3])
+
+
 def load_aliases(store: Store, dataset_id: str | None) -> Aliases:
     return store.load(store.dataset(dataset_id, "aliases")) if dataset_id else Aliases([], [])
 

@@ -59,6 +59,17 @@ def test_last_years_predictions_are_judged_by_this_years_scores(api, datasets):
     assert result(api.job("/v1/judgements", json=request | {"predictions": [kept["prediction_id"]]}))["plants"] == 25
 
 
+def test_a_judgement_leaves_out_renamed_training_plants_and_names_misspelt_ones(api, datasets):
+    model = api.train(datasets, validation=None)["model_id"]
+    seedlings = pd.concat([SEEDLINGS, GENOTYPES[:30].rename("new-{}".format)])
+    result(api.job("/v1/predictions", json={"model": model, "genotypes": api.dataset("genotypes", seedlings)}))
+    ids = [f"{seedlings.index[0]}_", *seedlings.index[1:]]
+    later = api.dataset("phenotypes", pd.DataFrame({"rust": np.random.default_rng(0).normal(3, 1, 70)}, ids))
+    found = result(api.job("/v1/judgements", json={"model": model, "phenotypes": later}))
+    assert (found["plants"], found["training_plants"]) == (39, 30)
+    assert f"Is {ids[0]!r} the same as {seedlings.index[0]!r}?" in found["warnings"][1]
+
+
 def test_a_job_keeps_its_model_and_a_rollback_skips_a_deleted_one(api, datasets):
     first, second, third = (api.train(datasets)["model_id"] for _ in range(3))
     path, request = "/v1/model-aliases/pinned", {"json": {"model": "pinned", "genotypes": datasets["genotypes"]}}

@@ -1,6 +1,7 @@
 """Judging a model's kept predictions by the scores that came later."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,24 @@ from app.store.archive import Archiver
 from app.store.models import find_model, predictor_of
 from app.store.tables import Model, Prediction
 from models.errors import DataError, examples
+from models.markers.relatives import MIN_SHARED_CALLS
+from models.predictor import Predictor
 from models.trait import Trait
 from models.validation.hindsight import Hindsight, judge
-from worker.ids import with_aliases
+from worker.ids import near_matches, suggestion, with_aliases
 from worker.jobs.training.values import plant_values
 from worker.steps import Context, Done
 from worker.trials.sheet import ScoreSheet
 
 MIN_PLANTS = 5
+SUSPECT_GAIN = 0.15  # of predictive ability
 MOST_REVISED = 0.1  # a larger share was not just genotyped again
 
 
 def start(context: Context) -> Done:
     store, request = context.store, JudgementRequest.model_validate(context.job.request)
     model = find_model(store, request.model)
-    trained_on = set(predictor_of(store, model).training_ids or ())
+    predictor = predictor_of(store, model)
     rows, revised = _latest(store, model, request.predictions)
     if not rows:
         raise DataError(
@@ -36,11 +40,16 @@ def start(context: Context) -> Done:
     trait = Trait.model_validate(model.summary["trait"] | ({"column": request.column} if request.column else {}))
     scores = with_aliases(store, store.load(store.dataset(request.phenotypes, "phenotypes")), request.aliases, rows)
     sheet = ScoreSheet.read(scores, trait)
-    scored = rows.keys() & sheet.ids
-    if len(ids := sorted(scored - trained_on)) < MIN_PLANTS:
+    scored, trained_on = rows.keys() & sheet.ids, set(predictor.training_ids or ())
+    renamed = _copies(predictor, {id: rows[id]["exact"] for id in sorted(scored - trained_on)})
+    unpredicted = sorted(set(sheet.ids) - scored - trained_on)
+    alike = near_matches(unpredicted, sorted(rows.keys() - scored))
+    left_out = _left_out(renamed, unpredicted, alike)
+    if len(ids := sorted(scored - trained_on - set(renamed))) < MIN_PLANTS:
         raise DataError(
             f"{len(ids)} plants outside the training have both a kept prediction of {model.id} and a score, and "
             f"{MIN_PLANTS} are needed. Predicted: {examples(rows)}. Scored: {examples(sheet.ids) or 'none'}."
+            + "".join(f" {reason}" for reason in left_out)
         )
     twice = sorted(revised.intersection(ids))
     if len(twice) > MOST_REVISED * len(ids) and not request.predictions:
@@ -60,7 +69,7 @@ def start(context: Context) -> Done:
         expected_ability=expected,
         training_plants=len(scored) - len(ids),
         without_scores=len(rows) - len(scored),
-        warnings=values.warnings + _warnings(figures, expected),
+        warnings=left_out + values.warnings + _warnings(figures, expected),
         **figures.model_dump(),
     )
     if twice:
@@ -72,7 +81,7 @@ def start(context: Context) -> Done:
 
 
 def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[str, dict[str, Any]], set[str]]:
-    """Each plant's last prediction, and the plants that had another before."""
+    """Each plant's last prediction with its `exact` breeding value, and the plants that had another before."""
     if foreign := [id for id in chosen or () if store.get(Prediction, id).model_id != model.id]:
         raise DataError(f"{examples(foreign)} came from another model than {model.id}. Name that one in `model`.")
     query = select(Prediction.job_id, Prediction.archive).filter_by(model_id=model.id).order_by(Prediction.id)
@@ -80,11 +89,38 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
         archives = session.execute(query.where(Prediction.id.in_(chosen)) if chosen else query).all()
     tables = (Archiver(store.blobs, folder).unpack(archive) for folder, archive in archives)
     latest, revised = dict[str, dict[str, Any]](), set()
-    for row in (row for table in tables for row in table.as_dicts() if row["value"] is not None):
+    every = (
+        row | {"exact": exact}
+        for table in tables
+        for row, exact in zip(table.as_dicts(), table.figures["breeding_value"].tolist(), strict=True)
+    )
+    for row in (row for row in every if row["value"] is not None):
         if not math.isclose(latest.get(row["id"], row)["value"], row["value"], rel_tol=1e-4):
             revised.add(row["id"])
         latest[row["id"]] = row
     return latest, revised
+
+
+def _copies(predictor: Predictor, breeding_values: dict[str, float]) -> list[str]:
+    """Those with a training plant's calls. Calls are not kept, but only the same ones give the same sum of effects."""
+    if np.count_nonzero(predictor.marker_effects["effect"]) < MIN_SHARED_CALLS:
+        return []
+    known = np.sort(predictor.breeding_values(predictor.gblup.reference.plants))
+    values, slack = np.array(list(breeding_values.values())), 1e-13 * known.std()
+    found = np.searchsorted(known, values + slack, "right") > np.searchsorted(known, values - slack)
+    return list(compress(breeding_values, found))
+
+
+def _left_out(renamed: list[str], unpredicted: list[str], alike: dict[str, str]) -> list[str]:
+    reasons = []
+    if renamed:
+        reasons.append(f"{len(renamed)} plants have a training plant's calls, and were left out: {examples(renamed)}.")
+    if unpredicted:
+        reasons.append(
+            f"{len(unpredicted)} scored plants have no kept prediction, and were left out: {examples(unpredicted)}."
+            + suggestion(alike)
+        )
+    return reasons
 
 
 def _less_covariates(y: np.ndarray, covariates: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -98,4 +134,6 @@ def _warnings(figures: Hindsight, expected: float | None) -> list[str]:
         return ["These scores do not show that the model ranks plants better than chance."]
     if expected is not None and high < expected:
         return ["The model did worse than its validation promised. Scoring only the selected plants also causes that."]
+    if expected is not None and low > expected + SUSPECT_GAIN:
+        return ["The model did far better than it promised. Check that these are not training plants under new IDs."]
     return []

@@ -20,7 +20,7 @@ from models.markers.relatives import duplicate_labels, marker_clusters
 from models.scores import Scores
 from models.trait import Trait
 from models.validation.splits import Split, calibration_splits, given_splits, joint_groups
-from worker.ids import near_matches
+from worker.ids import near_matches, suggestion
 from worker.jobs.training.values import plant_values
 from worker.trials.sheet import ScoreSheet
 
@@ -67,7 +67,7 @@ def assemble(
             f"{len(ids)} plants have both calls and a score for {examples(request.trait.columns)}; a training takes "
             f"from {MIN_PLANTS} to {MAX_PLANTS:,}. IDs must match exactly, or through `aliases`. "
             f"Only scored ({phenotypes.file}, column {phenotypes.id_column!r}): {examples(unmatched) or 'none'}. "
-            f"Only genotyped: {examples(unscored) or 'none'}.{_suggestion(alike)}"
+            f"Only genotyped: {examples(unscored) or 'none'}.{suggestion(alike)}"
         )
 
     values = plant_values(sheet, ids, request.trait, request.design, progress)
@@ -147,22 +147,18 @@ def _sets_of(labels: np.ndarray) -> list[list[int]]:
     return [rows for rows in rows_of.values() if len(rows) > 1]
 
 
-def _suggestion(alike: dict[str, str]) -> str:
-    return "".join(f" Is {scored!r} the same as {genotyped!r}?" for scored, genotyped in list(alike.items())[:3])
-
-
 def _warnings(report: DataReport) -> list[str]:
     warnings = []
     if (left := report.without_genotypes).count:
         warnings.append(
             f"{left.count} scored plants are not among the genotypes, and were left out: {examples(left.ids)}."
-            + _suggestion(report.near_matches)
+            + suggestion(report.near_matches)
         )
     if (left := report.too_few_calls).count:
         warnings.append(f"{left.count} plants have too few calls, and were left out: {examples(left.ids)}.")
     if report.duplicates:
         warnings.append(
-            f"{len(report.duplicates)} sets of plants share a genotype, such as {examples(report.duplicates[0])}. "
+            f"{sum(map(len, report.duplicates))} plants share a genotype, such as {examples(report.duplicates[0])}. "
             "If they are records entered twice, not clones scored apart, heritability and reliabilities are too high."
         )
     if report.separated_duplicates:
