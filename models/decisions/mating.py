@@ -2,7 +2,7 @@
 
     mean(usefulness) - diversity * sd * (c'Fc + mean(inbreeding))
 
-c holds the parents' shares of the plan and F their coancestries, so c'Fc is the diversity that the plan loses for good
+c holds the parents' shares of the plan and F their coancestries, floored at 0, so c'Fc is the diversity lost for good
 (Meuwissen 1997). Inbred progeny segregate less when they are crossed in turn. sd is that of a usual cross, which frees
 `diversity` of units. The search is greedy with exchanges, so the plan is good but not proven best.
 """
@@ -54,8 +54,9 @@ def plan(usefulness: np.ndarray, variances: np.ndarray, coancestry: np.ndarray, 
     pairs = np.triu(np.ones(usefulness.shape, bool), 1)
     count = min(limits.count, int(pairs.sum()), len(pairs) * limits.max_per_parent // 2)
     penalty = limits.diversity * np.sqrt(variances[pairs].mean())
-    costs = penalty * coancestry / (4 * count)  # on the parents' numbers of crosses, against the sum of merits
-    merits = usefulness - penalty * coancestry
+    related = np.maximum(coancestry, 0)  # or one exotic parent would be rewarded into every cross
+    costs = penalty * related / (4 * count)  # on the parents' numbers of crosses, against the sum of merits
+    merits = usefulness - penalty * related
     search = _Search(np.where(pairs & limits.allow(coancestry), merits, -np.inf), costs, limits.max_per_parent)
     for _ in range(MOST_PASSES):
         before = set(search.chosen)

@@ -133,13 +133,19 @@ def test_plans_keep_their_limits_and_are_near_the_best():
             used, cells = np.ravel(pairs), tuple(np.transpose(pairs))
             if np.bincount(used).max() > 2 or coancestry[cells].max() > 0.2:
                 return -np.inf
-            related = coancestry[np.ix_(used, used)].mean() + coancestry[cells].mean()
+            related = coancestry[np.ix_(used, used)].clip(0).mean() + coancestry[cells].clip(0).mean()
             return usefulness[cells].mean() - limits.diversity * related
 
         chosen = plan(usefulness, np.ones((6, 6)), coancestry, limits)
         assert len(set(chosen)) == 4
         losses.append(max(map(worth, combinations(combinations(range(6), 2), 4))) - worth(chosen))
     assert np.mean(losses) < 0.02
+
+
+def test_a_poor_parent_is_not_planned_for_being_exotic():
+    merits, coancestry = np.array([3.0, 3, 3, 3, 3, 1]), np.eye(6) / 2
+    coancestry[5, :5] = coancestry[:5, 5] = -2
+    assert 5 not in np.ravel(plan((merits[:, None] + merits) / 2, np.ones((6, 6)), coancestry, Limits(count=4)))
 
 
 def test_the_default_plan_keeps_diversity_and_gain_over_three_cycles():
