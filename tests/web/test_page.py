@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from app.cli.example import write_example
 from tests.support.deployment import KEY
+from tests.support.plants import GENOTYPES, PHENOTYPES
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)><marquee>", "=1+2"
 RENAMED = {"F2-001": MARKUP, "F2-246": f"{MARKUP}2", "F2-247": FORMULA, "new-001": MARKUP, "august": "<marquee>rust"}
@@ -112,6 +113,16 @@ def test_from_files_to_an_exported_ranking_and_crosses(page, files, tmp_path):
     expect(ids).to_have_count(12)
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_promoted_model_is_offered_first_and_a_repeated_upload_once(page, site):
+    uploads = [site.api.datasets(GENOTYPES, PHENOTYPES) for _ in range(2)]
+    promoted, _ = (site.api.train(datasets, validation=None)["model_id"] for datasets in uploads)
+    site.api.call("PUT", "/v1/model-aliases/current", json={"model": promoted})
+    sign_in(page)
+    page.get_by_role("navigation").get_by_text("Seedlings").click()
+    expect(page.get_by_label("Model", exact=True)).to_have_value(promoted)
+    assert [page.locator(f"option[value={each['genotypes']}]").count() for each in uploads] == [0, 1]
 
 
 def test_plots_are_adjusted(page, files):

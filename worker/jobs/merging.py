@@ -26,7 +26,7 @@ def start(context: Context) -> Done:
     request = MergeRequest.model_validate(context.job.request)
     datasets = [context.store.get(Dataset, id) for id in request.datasets]
     aliases = load_aliases(context.store, request.aliases)
-    name = request.name or f"{datasets[0].name} and {len(datasets) - 1} more"
+    name = request.name or " + ".join(dataset.name for dataset in datasets)[:200]
     data: Genotypes | Phenotypes
     understood: dict[str, Any] = {"format": "merge", "merge": context.job.request}
     understood |= merged_provenance(context.store, datasets, bool(request.aliases))

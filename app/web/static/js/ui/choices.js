@@ -9,7 +9,19 @@ import { button, empty, link } from "./parts.js";
 export const ofKind = (datasets, kind) => datasets.filter((dataset) => dataset.kind === kind);
 export const columnsOf = (dataset) => dataset.columns.filter((name) => name !== dataset.understood.id_column);
 
-export function datasetSelect(name, label, datasets, settings) {
+/** One of each set of uploads that were the same files, read alike: the chosen one, or else the newest. */
+function distinct(datasets, chosen) {
+  const kept = new Map();
+  for (const dataset of datasets) {
+    const { id, name, files, understood, ploidy, parent, parents } = dataset;
+    const key = parent || parents || !files.length ? id : JSON.stringify([name, files, understood, ploidy]);
+    if (id === chosen || !kept.has(key)) kept.set(key, dataset);
+  }
+  return [...kept.values()];
+}
+
+export function datasetSelect(name, label, stored, settings) {
+  const datasets = distinct(stored, settings?.chosen);
   const repeated = (dataset) => datasets.some((other) => other !== dataset && other.name === dataset.name);
   const options = datasets.map((dataset) => [
     dataset.id,

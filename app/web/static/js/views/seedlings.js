@@ -22,7 +22,10 @@ export async function stock(query) {
     all("datasets"), all("models", { kind: "genomic" }), all("model-aliases"),
     items("jobs", { kind: "training", status: "succeeded", limit: 1 }), schemas(),
   ]);
-  return { datasets, models, aliases, shapes, chosen: [{ model_id: query.model ?? trained?.result.model_id }] };
+  // A promoted model comes before the last experiment. Among several, the user chooses.
+  const promoted = models.filter(({ id }) => aliases.some((alias) => alias.model_id === id));
+  const usual = promoted.length > 1 ? undefined : promoted[0]?.id ?? trained?.result.model_id;
+  return { datasets, models, aliases, shapes, chosen: [{ model_id: query.model ?? usual }] };
 }
 
 export const needsModel = () =>
