@@ -1,4 +1,4 @@
-"""Tables as CSV that is safe to open in a spreadsheet."""
+"""Tables as CSV or workbooks that are safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -6,6 +6,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
+
+from models.errors import DataError
+
+MOST_XLSX_ROWS = 2**20 - 1
 
 
 def to_csv(columns: Iterable[str], rows: Iterable[Mapping[str, Any]], warnings: Sequence[str] = ()) -> str:
@@ -29,6 +33,30 @@ def csv_chunks(
 def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
     csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
+
+
+def to_xlsx(columns: Sequence[str], rows: Iterable[Iterable[Any]], count: int, warnings: Sequence[str]) -> bytes:
+    """Of `count` rows. Text is written as text, whatever it starts with."""
+    import xlsxwriter  # it would slow the start of every command
+
+    if count > MOST_XLSX_ROWS:
+        raise DataError(f"A workbook holds {MOST_XLSX_ROWS:,} rows, and this table has {count:,}. Use CSV, or `limit`.")
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"constant_memory": True}) as book:
+        page = book.add_worksheet("Table")
+        page.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for nested in dict, list:
+            page.add_write_handler(nested, lambda sheet, row, at, cell, *_: sheet.write_string(row, at, _cell(cell)))
+        page.freeze_panes(1, 0)
+        page.set_column(0, len(columns) - 1, 16)
+        page.autofilter(0, 0, count, len(columns) - 1)
+        page.write_row(0, 0, columns, book.add_format({"bold": True}))
+        for number, cells in enumerate(rows, 1):
+            page.write_row(number, 0, cells)
+        if warnings:
+            notes = book.add_worksheet("Warnings")
+            for number, warning in enumerate(warnings):
+                notes.write_string(number, 0, warning)
+    return content.getvalue()
 
 
 def _cell(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Long tables: sorted, filtered and paged, or whole as a file."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +7,6 @@ from itertools import chain
 from typing import Annotated, Any, Generic, Literal
 
 import numpy as np
-import xlsxwriter
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
@@ -16,16 +14,14 @@ from pydantic import Field
 from app.api.context import TheStore
 from app.api.listing import Page, T, linked, wants_csv, window
 from app.api.streaming import ROWS_AT_ONCE, json_chunks
-from app.spreadsheet import csv_chunks
+from app.spreadsheet import csv_chunks, to_xlsx
 from app.store import Store
 from app.store.sheets import Sheet
 from app.store.tables import Product
-from models.errors import DataError
 from models.threads import blocks
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ALSO_FILES: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}, XLSX: {}}}}
-MOST_XLSX_ROWS = 2**20 - 1
 
 
 class SheetPage(Page[T], Generic[T]):
@@ -51,7 +47,8 @@ class _Browser:
         rows = found[part]
         saving = {"Content-Disposition": f'attachment; filename="{id}.{self.format}"'} if self.format else None
         if self.format == "xlsx":
-            return Response(_workbook(sheet, rows, warnings), media_type=XLSX, headers=saving)
+            workbook = to_xlsx(list(sheet.columns), chain.from_iterable(_batches(sheet, rows)), len(rows), warnings)
+            return Response(workbook, media_type=XLSX, headers=saving)
         if self.format or wants_csv(self.request):
             lines = csv_chunks(sheet.columns, _batches(sheet, rows), warnings)
             return linked(self.request, StreamingResponse(lines, media_type="text/csv", headers=saving), cursor)
@@ -70,25 +67,3 @@ def _sheet(store: Store, table: type[Product], id: str) -> Sheet:
 
 def _batches(sheet: Sheet, rows: np.ndarray) -> Iterator[list[tuple[Any, ...]]]:
     return (sheet.cells(rows[block]) for block in blocks(len(rows), ROWS_AT_ONCE))
-
-
-def _workbook(sheet: Sheet, rows: np.ndarray, warnings: list[str]) -> bytes:
-    """Text is written as text, whatever it starts with."""
-    if len(rows) > MOST_XLSX_ROWS:
-        raise DataError(
-            f"A workbook holds {MOST_XLSX_ROWS:,} rows, and this table has {len(rows):,}. Use CSV, or `limit`."
-        )
-    with xlsxwriter.Workbook(content := io.BytesIO(), {"constant_memory": True}) as book:
-        page = book.add_worksheet("Table")
-        page.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        page.freeze_panes(1, 0)
-        page.set_column(0, len(sheet.columns) - 1, 16)
-        page.autofilter(0, 0, len(rows), len(sheet.columns) - 1)
-        page.write_row(0, 0, list(sheet.columns), book.add_format({"bold": True}))
-        for number, cells in enumerate(chain.from_iterable(_batches(sheet, rows)), 1):
-            page.write_row(number, 0, cells)
-        if warnings:
-            notes = book.add_worksheet("Warnings")
-            for number, warning in enumerate(warnings):
-                notes.write_string(number, 0, warning)
-    return content.getvalue()

@@ -16,6 +16,7 @@ from app.cli import (
     keys,
     merge,
     models,
+    options,
     predict,
     report,
     select,
@@ -39,6 +40,6 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
-        main.command(rich_help_panel=panel)(command)
+        main.command(rich_help_panel=panel)(options.sparing_inputs(command))
 main.command("import", rich_help_panel="Models")(export.import_model)
 main.add_typer(keys.keys, name="keys", rich_help_panel="Service")

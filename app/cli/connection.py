@@ -11,6 +11,7 @@ from app.cli.client import Client, Failure
 from app.cli.display import errors
 from app.cli.embedded import embedded_service
 from app.cli.wording import in_options
+from models.errors import DataError
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def connected(url: str | None, key: str | None, data_dir: Path | None, workers: 
                     Client(url, key) if url and key else embedded_service(data_dir, workers=workers)
                 )
             yield client
-    except (Failure, OSError, httpx.HTTPError, httpx.InvalidURL) as error:
+    except (Failure, DataError, OSError, httpx.HTTPError, httpx.InvalidURL) as error:
         unreachable = f"{url or 'The service'} cannot be reached: " if isinstance(error, httpx.HTTPError) else ""
         cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
         errors.print(f"Error: {unreachable}{in_options(cause)}", style="red")

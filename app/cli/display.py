@@ -10,8 +10,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 
 from app.cli.client import Json, Watcher
+from app.cli.options import is_workbook
 from app.cli.wording import in_options
-from app.spreadsheet import to_csv
+from app.spreadsheet import to_csv, to_xlsx
 
 # Without markup, so that a sample named "[bold]" stays text.
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -58,7 +59,10 @@ def trait_column(result: Json, gain: Json, figure: str) -> str:
 
 
 def save_table(path: Path, rows: list[Json], warnings: Sequence[str] = ()) -> None:
-    path.write_text(to_csv(rows[0], rows, warnings), encoding="utf-8", newline="")
+    if is_workbook(path):
+        path.write_bytes(to_xlsx(list(rows[0]), (map(row.get, rows[0]) for row in rows), len(rows), warnings))
+    else:
+        path.write_text(to_csv(rows[0], rows, warnings), encoding="utf-8", newline="")
     errors.print(f"Saved {len(rows):,} rows in {path}")
 
 

@@ -12,11 +12,10 @@ from app.cli.display import errors
 
 def export(
     id: Annotated[str, typer.Argument(help="A dataset's ID; or a model's ID, an alias or 'latest'.")],
-    output: Annotated[Path, options.output_file("The file to write.")],
+    output: Annotated[Path, options.output_file("The file to write.", callback=options.plain_text)],
     format: Annotated[
         Literal["csv", "vcf"] | None, typer.Option(help="VCF is for genotypes.", show_default="vcf for a .vcf file")
     ] = None,
-    markers: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the alleles and positions too.")] = None,
     url: options.Url = None,
     key: options.Key = None,
     data_dir: options.DataDir = None,
@@ -25,10 +24,8 @@ def export(
     with connected(url, key, data_dir, workers=False) as client:
         if not id.startswith("ds_"):
             flows.download(client, f"/v1/models/{flows.find_model(client, id)['id']}/archive", output)
-            return
-        flows.save_dataset(client, id, output, format)
-        if markers:
-            flows.download(client, f"/v1/datasets/{id}/markers", markers)
+        else:
+            flows.save_dataset(client, id, output, format)
 
 
 def import_model(

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from app.cli.client import Client, Failure, Json
+from app.cli.client import Client, Failure, Json, map_beside
 from app.cli.display import errors, progress_bar, warn
 from app.cli.methods import parse_method
-from app.cli.options import given, is_stored
+from app.cli.options import given, is_stored, is_workbook
 
 
 class Input(NamedTuple):
@@ -91,13 +91,15 @@ def download(client: Client, path: str, target: Path, **query: str) -> None:
 
 
 def save_sheet(client: Client, path: str, target: Path) -> None:
-    download(client, path, target, format="xlsx" if target.suffix.lower() == ".xlsx" else "csv")
+    download(client, path, target, format="xlsx" if is_workbook(target) else "csv")
 
 
 def save_dataset(client: Client, id: str, target: Path, format: str | None = None) -> None:
-    if (suffix := target.suffix.lower()) in (".gz", ".bcf", ".xlsx"):
-        raise Failure(f"An export is plain text, not {target.suffix}. Name a .csv or .vcf file.")
-    download(client, f"/v1/datasets/{id}/export", target, format=format or ("vcf" if suffix == ".vcf" else "csv"))
+    """A table of dosages names no alleles, so its map goes beside it."""
+    path, format = f"/v1/datasets/{id}", format or ("vcf" if target.suffix.lower() == ".vcf" else "csv")
+    download(client, f"{path}/export", target, format=format)
+    if format == "csv" and target.is_file() and client.call("GET", path)["kind"] == "genotypes":
+        download(client, f"{path}/markers", map_beside(target))
 
 
 def predict(client: Client, model: Json, path: Path, reading: Json, keep: bool = False, **assurances: object) -> Json:

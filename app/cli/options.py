@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 DATASET_ID = re.compile(r"ds_[0-9a-f]{20}")
+OUTPUTS = "output", "concordance"
 
 
 def option(help: str, panel: str, **settings: Any) -> Any:
@@ -17,8 +20,33 @@ def input_file(help: str) -> Any:
     return typer.Argument(help=help, dir_okay=False, callback=_existing)
 
 
-def output_file(help: str) -> Any:
-    return typer.Option("--output", "-o", dir_okay=False, help=help)
+def output_file(help: str, **settings: Any) -> Any:
+    return typer.Option("--output", "-o", dir_okay=False, help=help, **settings)
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def plain_text(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in (".gz", ".bcf", ".xlsx"):
+        raise typer.BadParameter(f"An export is plain text, not {path.suffix}. Name a .csv or .vcf file.")
+    return path
+
+
+def sparing_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, refusing to save over a file that it was given."""
+
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        given = [(name, each) for name, v in arguments.items() for each in (v if isinstance(v, list) else [v])]
+        files = [(name, path) for name, path in given if isinstance(path, Path) and path.is_file()]
+        for name, target in files:
+            if name in OUTPUTS and any(other != name and target.samefile(path) for other, path in files):
+                raise typer.BadParameter(f"--{name} would overwrite {target}, which is in use. Give another name.")
+        command(**arguments)
+
+    return guarded
 
 
 def is_stored(path: Path) -> bool:
@@ -110,8 +138,7 @@ Repeats = Annotated[int | None, option("Repeats of random folds or of the holdou
 GroupColumn = Annotated[str | None, option("Rows that share a value stay together.", "Validation")]
 Validate = Annotated[bool, option("Without it, fit once.", "Validation")]
 
-Output = Annotated[Path | None, output_file("Save the whole table as CSV.")]
-SheetOutput = Annotated[Path | None, output_file("Save the table: .csv or .xlsx.")]
+Output = Annotated[Path | None, output_file("Save the whole table: .csv or .xlsx.")]
 Model = Annotated[str, typer.Option(help="A model's ID, an alias, or 'latest' for the best of the last job.")]
 Criteria = Annotated[
     list[str], typer.Option("--model", help="An ID, an alias or 'latest'; or ID:weight=2,cull_at=3. Repeat it.")

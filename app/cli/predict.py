@@ -52,7 +52,7 @@ def predict(
             matched = f"{reply['markers']['matched']:,} of its {details['markers']:,} markers matched"
             results.print(f"Model: {details['id']} ({details['method']}); {matched}.")
             if reply["orientation"] == "unverified":
-                results.print("No alleles are named, so the dosages are trusted to count the same ones as in training.")
+                results.print("Alleles could not be compared, so these are trusted to be counted as in training.")
         if reply.get("prediction_id"):
             errors.print(f"Kept as {reply['prediction_id']}")
         if output:

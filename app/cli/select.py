@@ -32,7 +32,7 @@ def select(
     read: options.Read = None,
     strand: options.Strand = None,
     trust_coding: options.TrustCoding = False,
-    output: options.SheetOutput = None,
+    output: options.Output = None,
     as_json: options.AsJson = False,
     url: options.Url = None,
     key: options.Key = None,

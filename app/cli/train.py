@@ -49,7 +49,9 @@ def train(
     validate: options.Validate = True,
     ploidy: options.Ploidy = None,
     aliases: options.Aliases = None,
-    map: Annotated[Path | None, option("A table of marker, chrom and pos.", "Files", exists=True)] = None,
+    map: Annotated[
+        Path | None, option("Markers' places and alleles. Unset: any NAME.map.csv.", "Files", exists=True)
+    ] = None,
     id_column: options.IdColumn = None,
     coding: options.Coding = None,
     missing: options.Missing = None,

@@ -5,7 +5,7 @@ import re
 
 import typer
 
-DESIGN = re.compile(r'send "design": (\{.*\})')
+DESIGN = re.compile(r'send "design": (\{.*?\]\})')
 FIELD = re.compile(r"`(?:\w+\.)?(\w+)`")
 SETTING = re.compile(r"(?:(?<=[Ss]et )|(?<=with ))(\w+)=")
 
@@ -31,4 +31,5 @@ def in_options(message: str) -> str:
         return f"{_options[named[1]]} " if named[1] in _options else "--read " * ("read" in _options) + named[0]
 
     message = message.replace("GET /v1/models lists", "`roya models` lists")
+    message = message.replace("alleles beside the dosages", "alleles beside the dosages (NAME.map.csv for NAME.csv)")
     return SETTING.sub(setting, FIELD.sub(option, DESIGN.sub(terms, message)))

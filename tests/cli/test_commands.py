@@ -46,6 +46,25 @@ def test_predictions_are_judged_only_if_they_were_kept(roya):
     assert json.loads(roya(judge).stdout)["plants"] == 100
 
 
+def test_a_merged_table_keeps_its_alleles_in_a_map_beside_it(roya):
+    Path("simulated_map.csv").rename("simulated_genotypes.map.csv")
+    roya("merge simulated_genotypes.csv simulated_batch2.vcf -o all.csv")
+    roya("train all.csv simulated_year2.csv --trait rust --better lower --fixed block --method gblup --no-validate")
+    assert json.loads(roya("predict simulated_batch2.vcf --model latest --json").stdout)["orientation"] == "alleles"
+    assert json.loads(roya("predict all.csv --model latest --json").stdout)["orientation"] == "alleles"
+
+
+def test_an_output_spares_the_inputs_and_is_what_its_name_says(roya):
+    roya(f"{TRAIN} --method gblup --no-validate -o board.xlsx")
+    predict, before = "predict simulated_seedlings.csv --model latest -o", Path("simulated_seedlings.csv").read_bytes()
+    assert roya(f"{predict} ./simulated_seedlings.csv").exit_code == 2
+    assert Path("simulated_seedlings.csv").read_bytes() == before
+    roya(f"{predict} ranking.xlsx"), roya(f"{predict} ranking.csv")
+    assert pd.read_excel("ranking.xlsx", engine="openpyxl").value.equals(pd.read_csv("ranking.csv").value)
+    assert isinstance(json.loads(pd.read_excel("board.xlsx", engine="openpyxl").parameters[0]), dict)
+    assert roya("merge simulated_genotypes.csv simulated_batch2.vcf -o all.xlsx").exit_code == 2
+
+
 def test_saved_tables_carry_their_warnings(roya):
     pd.read_csv("simulated_genotypes.csv")[1:].to_csv("simulated_genotypes.csv", index=False)
     pd.read_csv("simulated_seedlings.csv").iloc[:12, :110].to_csv("few.csv", index=False)

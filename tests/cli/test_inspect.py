@@ -20,9 +20,9 @@ def test_files_are_inspected_and_exported(roya, tmp_path):
     assert roya("inspect").exit_code == 2
 
     dataset = json.loads(roya("inspect calls.csv --json").stdout)["genotypes"]["id"]
-    assert roya(f"export {dataset} --format csv -o out.csv --markers markers.csv").exit_code == 0
+    assert roya(f"export {dataset} --format csv -o out.csv").exit_code == 0
     assert pd.read_csv("out.csv", index_col="id").astype(float).equals(genotypes.astype(float))
-    assert list(pd.read_csv("markers.csv").marker) == list(genotypes.columns)
+    assert list(pd.read_csv("out.map.csv").marker) == list(genotypes.columns)
     assert roya(f"export {dataset} -o out.vcf").exit_code == 0
     assert (tmp_path / "out.vcf").read_text().startswith("##fileformat=VCFv4.2")
     assert "There is no dataset" in roya("export ds_0 -o none.csv").stderr
