@@ -7,12 +7,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import openpyxl
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from app.cli.example import write_example
 from tests.support.deployment import KEY
-from tests.support.plants import GENOTYPES, PHENOTYPES
+from tests.support.plants import GENOTYPES, PHENOTYPES, SEEDLINGS, SEEDLINGS_TRUTH
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)><marquee>", "=1+2"
 RENAMED = {"F2-001": MARKUP, "F2-246": f"{MARKUP}2", "F2-247": FORMULA, "new-001": MARKUP, "august": "<marquee>rust"}
@@ -123,6 +124,19 @@ def test_the_promoted_model_is_offered_first_and_a_repeated_upload_once(page, si
     page.get_by_role("navigation").get_by_text("Seedlings").click()
     expect(page.get_by_label("Model", exact=True)).to_have_value(promoted)
     assert [page.locator(f"option[value={each['genotypes']}]").count() for each in uploads] == [0, 1]
+
+
+def test_a_model_is_judged(page, site):
+    model = site.api.train(site.api.datasets(GENOTYPES, PHENOTYPES))["model_id"]
+    later = site.api.dataset("phenotypes", pd.DataFrame({"rust": 3 + SEEDLINGS_TRUTH}, SEEDLINGS.index))
+    site.api.call("PUT", "/v1/model-aliases/judged", json={"model": model})
+    site.api.score("judged", SEEDLINGS)
+    site.api.delete("/v1/model-aliases/judged")
+    sign_in(page)
+    page.goto(f"/#/models/{model}")
+    page.get_by_label("Later scores").select_option(later)
+    press(page, "Judge")
+    sees(page, "Plants judged")
 
 
 def test_plots_are_adjusted(page, files):
