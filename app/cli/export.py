@@ -12,7 +12,7 @@ from app.cli.display import errors
 
 def export(
     id: Annotated[str, typer.Argument(help="A dataset's ID; or a model's ID, an alias or 'latest'.")],
-    output: Annotated[Path, options.output_file("The file to write.", callback=options.plain_text)],
+    output: Annotated[Path, options.output_file("The file to write.", callback=options.exportable)],
     format: Annotated[
         Literal["csv", "vcf"] | None, typer.Option(help="VCF is for genotypes.", show_default="vcf for a .vcf file")
     ] = None,

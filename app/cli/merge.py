@@ -25,7 +25,7 @@ def merge(
     read: options.Read = None,
     strand: options.Strand = None,
     trust_coding: options.TrustCoding = False,
-    output: Annotated[Path | None, options.output_file("Save it: .csv or .vcf.", callback=options.plain_text)] = None,
+    output: Annotated[Path | None, options.output_file("Save it: .csv or .vcf.", callback=options.exportable)] = None,
     concordance: Annotated[Path | None, typer.Option(dir_okay=False, help="Save that of repeated samples.")] = None,
     as_json: options.AsJson = False,
     url: options.Url = None,

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from app.cli.client import map_beside
+
 DATASET_ID = re.compile(r"ds_[0-9a-f]{20}")
 OUTPUTS = "output", "concordance"
 
@@ -28,9 +30,11 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def plain_text(path: Path | None) -> Path | None:
+def exportable(path: Path | None) -> Path | None:
     if path and path.suffix.lower() in (".gz", ".bcf", ".xlsx"):
         raise typer.BadParameter(f"An export is plain text, not {path.suffix}. Name a .csv or .vcf file.")
+    if path and path.suffix.lower() == ".csv" and map_beside(path).exists() and not path.exists():
+        raise typer.BadParameter(f"Its map would overwrite {map_beside(path)}. Give another name.")
     return path
 
 

@@ -63,6 +63,8 @@ def test_an_output_spares_the_inputs_and_is_what_its_name_says(roya):
     assert pd.read_excel("ranking.xlsx", engine="openpyxl").value.equals(pd.read_csv("ranking.csv").value)
     assert isinstance(json.loads(pd.read_excel("board.xlsx", engine="openpyxl").parameters[0]), dict)
     assert roya("merge simulated_genotypes.csv simulated_batch2.vcf -o all.xlsx").exit_code == 2
+    Path("all.map.csv").write_text("another table's")
+    assert roya("merge simulated_genotypes.csv simulated_batch2.vcf -o all.csv").exit_code == 2
 
 
 def test_saved_tables_carry_their_warnings(roya):
