@@ -139,6 +139,15 @@ def test_a_model_is_judged(page, site):
     sees(page, "Plants judged")
 
 
+def test_a_refusal_names_both_designs_in_the_page_s_words(page, site):
+    later = pd.Series(range(len(PHENOTYPES)), PHENOTYPES.index) % 2
+    scores = pd.DataFrame({"rust": PHENOTYPES.rust + 3 * later, "year": 2024 + later})
+    job = site.api.training(site.api.datasets(GENOTYPES, scores))
+    sign_in(page)
+    page.goto(f"/#/train/{job['id']}")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("fill in fixed: year.*fill in random: id"))
+
+
 def test_plots_are_adjusted(page, files):
     sign_in(page)
     upload(page, "Phenotypes", files["year1"])

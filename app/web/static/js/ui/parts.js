@@ -33,7 +33,7 @@ export function notice(tone, title, ...lines) {
   return h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, h("strong", title), body);
 }
 
-const inFields = (message) => message.replace(/send "design": (\{.*\})/, (_, design) =>
+const inFields = (message) => message.replace(/send "design": (\{.*?\]\})/g, (_, design) =>
   `tick the trial's Design, and fill in ${plain(JSON.parse(design))}`);
 
 export const failure = (error, title = "That did not work") =>
