@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from models.parameters import Parameters
+from models.validation.splits import joint_groups
 
 # What a term's effects are to a plant's value: the plant itself, other genetic signal, a bias, or noise.
 Role = Literal["plant", "kept", "removed", "error"]
@@ -53,9 +52,14 @@ class Trial:
 
     @property
     def groups(self) -> np.ndarray:
-        """By plant. The records compare plants only within a group: between groups, some fixed term takes all."""
-        linked = (connected(self.plants, term.levels) for term in self.fixed if term.role == "removed")
-        return crossed(np.zeros(count(self.plants), int), *linked)
+        """By plant. The records compare plants only within a group: between groups, some fixed term takes all.
+
+        >>> year = Term("year", np.array([0, 0, 1, 1, 2]), "removed")
+        >>> Trial(np.zeros(5), np.array([0, 1, 1, 2, 3]), np.ones(5), {}, [year], []).groups.tolist()
+        [0, 0, 0, 1]
+        """
+        linked = (joint_groups(self.plants, term.levels) for term in self.fixed if term.role == "removed")
+        return crossed(np.zeros_like(self.plants), *linked)[representatives(self.plants)]
 
 
 def count(levels: np.ndarray) -> int:
@@ -71,17 +75,6 @@ def crossed(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     for other in others or [np.zeros_like(first)]:
         first = np.unique(first * count(other) + other, return_inverse=True)[1]
     return first
-
-
-def connected(plants: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """A label for each plant, shared by those that some chain of common levels links.
-
-    >>> connected(np.array([0, 1, 1, 2, 3]), np.array([0, 0, 1, 1, 2])).tolist()
-    [0, 0, 0, 1]
-    """
-    size = count(plants) + count(levels)
-    links = coo_array((np.ones(len(plants)), (plants, count(plants) + levels)), shape=(size, size))
-    return connected_components(links, directed=False)[1][: count(plants)]
 
 
 def representatives(levels: np.ndarray) -> np.ndarray:

@@ -43,8 +43,8 @@ def sparing_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def guarded(**arguments: Any) -> None:
-        given = [(name, each) for name, v in arguments.items() for each in (v if isinstance(v, list) else [v])]
-        files = [(name, path) for name, path in given if isinstance(path, Path) and path.is_file()]
+        values = [(name, each) for name, v in arguments.items() for each in (v if isinstance(v, list) else [v])]
+        files = [(name, path) for name, path in values if isinstance(path, Path) and path.is_file()]
         for name, target in files:
             if name in OUTPUTS and any(other != name and target.samefile(path) for other, path in files):
                 raise typer.BadParameter(f"--{name} would overwrite {target}, which is in use. Give another name.")

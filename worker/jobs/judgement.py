@@ -89,15 +89,13 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
         archives = session.execute(query.where(Prediction.id.in_(chosen)) if chosen else query).all()
     tables = (Archiver(store.blobs, folder).unpack(archive) for folder, archive in archives)
     latest, revised = dict[str, dict[str, Any]](), set()
-    every = (
-        row | {"exact": exact}
-        for table in tables
-        for row, exact in zip(table.as_dicts(), table.figures["breeding_value"].tolist(), strict=True)
-    )
-    for row in (row for row in every if row["value"] is not None):
-        if not math.isclose(latest.get(row["id"], row)["value"], row["value"], rel_tol=1e-4):
-            revised.add(row["id"])
-        latest[row["id"]] = row
+    for table in tables:
+        for row, exact in zip(table.as_dicts(), table.figures["breeding_value"].tolist(), strict=True):
+            if row["value"] is None:
+                continue
+            if not math.isclose(latest.get(row["id"], row)["value"], row["value"], rel_tol=1e-4):
+                revised.add(row["id"])
+            latest[row["id"]] = row | {"exact": exact}
     return latest, revised
 
 
