@@ -11,10 +11,11 @@ import httpx
 from sqlalchemy import select, update
 from standardwebhooks import Webhook as Signer
 
-from app.features.webhooks.schemas import Attempt, WebhookView
+from app.features.webhooks.schemas import Attempt
 from app.network import outgoing
 from app.runtime.problems import Refusal
 from app.store import Store
+from app.store.summaries import WebhookSummary
 from app.store.tables import Delivery, Webhook, now
 
 DELAYS = [1, 5, 30, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]  # seconds after each failed attempt
@@ -71,7 +72,7 @@ def _claim(store: Store, webhook_id: str) -> Delivery | None:
 def _attempt(store: Store, webhook: Webhook, delivery: Delivery) -> Attempt:
     moment = now()
     body = json.dumps(delivery.payload)
-    url = WebhookView.of(webhook).url
+    url = WebhookSummary.of(webhook).url
     try:
         headers = {
             "content-type": "application/json",

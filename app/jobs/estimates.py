@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from app.runtime.budget import Budget
 from app.store import Store
+from app.store.summaries import count_samples, size_of, summary_of
 from app.store.tables import Dataset, Job, Model, Product
 from models.base.notices import Notice
 from models.numerics.cost import Cost, Sizes
@@ -26,6 +27,8 @@ PER_MARKER = 300
 PER_RECORD = 300
 PER_SCORE = 70  # of a cell of phenotypes
 PER_ROW = 800  # of a candidate in a selection, for each trait, or in stored results that are read as rows
+
+SECONDS_PER_CALL = 1e-9  # to load or copy it
 
 USE_LESS_DATA = Notice("use_less_data", "Use fewer samples or markers at a time, or raise the limit.")
 
@@ -48,22 +51,24 @@ def admit_inputs(
 
 def loaded_bytes(product: Product) -> float:
     """Return the memory that a stored dataset, model or table takes once it is loaded."""
-    summary = product.summary
     if isinstance(product, Model):
-        plants = summary.get("plants", 0)  # a classifier has neither plants nor markers
-        markers = summary.get("markers", 0)
-        return plants * markers + 4 * min(plants, markers) ** 2 + PER_SAMPLE * plants + PER_MARKER * markers
+        size = size_of(product)
+        calls = size.plants * size.markers
+        reliability_factor = 4 * min(size.plants, size.markers) ** 2  # a square matrix of float32
+        return calls + reliability_factor + PER_SAMPLE * size.plants + PER_MARKER * size.markers
     if not isinstance(product, Dataset):
-        return PER_ROW * summary.get("samples", 0)
+        return PER_ROW * count_samples(product)
     if product.kind == "genotypes":
         samples, markers = shape_of(product)
         return loading_cost(product).bytes + PER_SAMPLE * samples + PER_MARKER * markers
-    return summary["records"] * (PER_RECORD + PER_SCORE * len(summary["columns"]))
+    table = summary_of(product)
+    return table.rows * (PER_RECORD + PER_SCORE * len(table.columns or []))
 
 
 def shape_of(genotypes: Dataset) -> tuple[int, int]:
     """Return a dataset's numbers of samples and of markers."""
-    return genotypes.summary["samples"], genotypes.summary.get("markers") or 0
+    summary = summary_of(genotypes)
+    return summary.samples, summary.markers or 0
 
 
 def shape_in_words(genotypes: Dataset) -> Notice:
@@ -76,7 +81,7 @@ def loading_cost(genotypes: Dataset) -> Cost:
     """Return the time and memory that loading a dataset's calls takes."""
     samples, markers = shape_of(genotypes)
     calls = samples * markers
-    return Cost(1e-9 * calls, calls * genotypes.summary.get("call_bytes", 1))
+    return Cost(SECONDS_PER_CALL * calls, calls * summary_of(genotypes).call_bytes)
 
 
 def fitting_cost(
@@ -87,10 +92,11 @@ def fitting_cost(
     fold = replace(sizes, samples=max(int(sizes.samples * (1 - share_held_out)), 1))
     costs = []
     for method in methods:
-        costs += [fit_cost(method, sizes), *[fit_cost(method, fold)] * splits]
-    largest = sorted(cost.bytes for cost in costs)[-threads:]
-    rows_of_splits = 8 * splits * sizes.samples
-    return Cost(sum(cost.seconds for cost in costs), sum(largest) + rows_of_splits)
+        costs.append(fit_cost(method, sizes))
+        costs += [fit_cost(method, fold)] * splits
+    largest_at_once = sorted(cost.bytes for cost in costs)[-threads:]
+    row_numbers = 8 * splits * sizes.samples  # each split lists the samples, as int64
+    return Cost(sum(cost.seconds for cost in costs), sum(largest_at_once) + row_numbers)
 
 
 def fitting_remedy(budget: Budget, cost: Cost, methods: Sequence[Estimator], sizes: Sizes) -> Notice:
@@ -117,7 +123,7 @@ def fitting_remedy(budget: Budget, cost: Cost, methods: Sequence[Estimator], siz
 
 
 def _splits(validation: Validation | None, given_folds: int) -> tuple[int, float]:
-    """How many there are, and the share that each holds out."""
+    """Return the number of splits, and the share of the samples that each holds out."""
     if validation is None:
         return 0, 0
     if validation.holdout:

@@ -1,5 +1,6 @@
 """The model that `latest` stands for."""
 
+from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from app.runtime.problems import Refusal
@@ -10,6 +11,12 @@ from models.base.notices import examples
 KINDS = "training", "classification"
 STARTS = [f"POST /v1/{kind}s" for kind in KINDS]
 REMEDY = "Name a model: GET /v1/models lists them."
+
+
+class _BestModel(BaseModel):
+    """What the results of a training and a classification share."""
+
+    model_id: str
 
 
 def latest_model(store: Store) -> Model:
@@ -44,4 +51,4 @@ def latest_model(store: Store) -> Model:
             status=job.status,
             remedy=REMEDY,
         )
-    return store.get(Model, job.result["model_id"])
+    return store.get(Model, _BestModel.model_validate(job.result).model_id)

@@ -1,7 +1,9 @@
 """A model as one file, to move it to another server."""
 
 import json
-from typing import IO
+from typing import IO, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
 
 from app.store import Store, bundle
 from app.store.archive import blobs_named
@@ -12,6 +14,20 @@ from models.base.errors import DataError
 FORMAT = bundle.Format("Roya model archive", version=1, compressed=False)
 PARTS = "summary.json", "archive.npz", "held_out.npz"
 MOST_MEMBERS = 1000
+
+
+class Heading(BaseModel):
+    """A model file's summary.json: the model's ID and kind where it was exported, beside the summary of its row."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    kind: Literal["genomic", "classifier"]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The row's summary, to be stored as it came."""
+        return self.model_extra or {}
 
 
 def write(store: Store, model: Model, target: IO[bytes]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.store.summaries import WebhookSummary
 from app.store.tables import Delivery, Job, Webhook, new_id, now
 
 
@@ -21,8 +22,7 @@ def announce(session: Session, job: Job) -> None:
         "error": job.error,
     }
     payload = {"type": event, "timestamp": now().isoformat(), "data": data}
-    for webhook in session.scalars(
-        select(Webhook).filter_by(enabled=True).with_for_update(read=True, key_share=True)
-    ).all():
-        if event in webhook.summary["events"]:
+    enabled = select(Webhook).filter_by(enabled=True).with_for_update(read=True, key_share=True)  # bars deletion
+    for webhook in session.scalars(enabled).all():
+        if event in WebhookSummary.of(webhook).events:
             session.add(Delivery(id=new_id("msg"), webhook_id=webhook.id, payload=payload, due=time.time()))

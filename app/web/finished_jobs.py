@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from app.features.classifications.schemas import (
     ClassificationRequest,
@@ -11,7 +11,7 @@ from app.features.classifications.schemas import (
     ClassifierRow,
     ClassifierView,
 )
-from app.features.models.schemas import ModelView
+from app.features.models.schemas import HeldOutColumns, ModelView
 from app.features.quality.schemas import QualityResult, QualityTables
 from app.features.trainings.schemas import LeaderboardRow, TrainingRequest, TrainingResult
 from app.runtime.problems import Refusal
@@ -126,9 +126,9 @@ class TrainingJob(LeaderboardJob[LeaderboardRow]):
         return predictor_of(self.store, self.product)
 
     @cached_property
-    def held_out(self) -> dict[str, list[Any]]:
-        """The shown model's held-out predictions, by column."""
-        return self.store.load(self.product, "held_out").columns
+    def held_out(self) -> HeldOutColumns:
+        """The shown model's held-out predictions. There are none if it was not validated."""
+        return HeldOutColumns.model_validate(self.store.load(self.product, "held_out").columns)
 
     @property
     def search_results(self) -> SearchResults | None:

@@ -2,6 +2,7 @@
 
 from app.features.adjustments.job import ADJUSTMENT
 from app.features.adjustments.schemas import AdjustmentResult
+from app.store.summaries import summary_of
 from models.trials.adjusted_table import adjust_table
 from worker.jobs.datasets import new_dataset
 from worker.shared.ids import id_provenance, load_records
@@ -17,7 +18,7 @@ def start(context: Context) -> Done:
     understood = {"id_column": table.id_column, "adjustment": context.job.request, "warnings": adjusted.warnings}
     understood |= id_provenance([parent])
     name = f"{parent.name} (adjusted)"
-    dataset = new_dataset(context, table, name, parent.summary["files"], understood, parent=parent.id)
+    dataset = new_dataset(context, table, name, summary_of(parent).files, understood, parent=parent.id)
     [(column, weight_column)] = (table.weight_columns or {}).items()
     result = AdjustmentResult(
         dataset_id=dataset.id,

@@ -86,7 +86,7 @@ def start(context: Context) -> Done:
         summary=summary.model_dump(),
         archive=context.pack(sheet),
     )
-    return Done([plan], CrossPlanResult(plan_id=plan.id, **plan.summary))
+    return Done([plan], CrossPlanResult(plan_id=plan.id, **summary.model_dump()))
 
 
 def _named_parents(store: Store, request: CrossPlanRequest) -> list[str] | None:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from app.features.datasets.schemas import ImportRequest, ImportResult, Preview
+from app.features.datasets.schemas import ImportRequest, ImportResult
 from app.formats import Aliases, Phenotypes, Understood, Upload, read_aliases, read_genotypes, read_phenotypes
 from app.formats.notes import Notes
 from app.runtime.scratch import scratch_folder
+from app.store.summaries import Preview, StoredFile
 from app.store.tables import Dataset, new_id
 from models.genotypes.genotypes import Genotypes
 from models.numerics.threads import blocks
@@ -33,15 +34,15 @@ def start(context: Context) -> Done:
             context.store.blobs.download(context.job.id, file.sha256, upload.path)
         data, understood = READERS[request.kind](uploads, request.options)
     context.progress(0.7)
-    dataset = new_dataset(context, data, request.name, context.job.request["files"], understood)
+    dataset = new_dataset(context, data, request.name, request.files, understood)
     return Done([dataset], ImportResult(dataset_id=dataset.id))
 
 
 def new_dataset(
-    context: Context, data: Data, name: str, files: list[Any], understood: Understood | Notes, **summary: Any
+    context: Context, data: Data, name: str, files: list[StoredFile], understood: Understood | Notes, **summary: Any
 ) -> Dataset:
     """Return the database row of a dataset that holds the data. The caller adds it to the session."""
-    summary["files"] = files
+    summary["files"] = [file.model_dump() for file in files]
     summary["understood"] = Understood.model_validate(understood).model_dump(mode="json")
     summary["preview"] = _preview(data).model_dump()
     summary |= _counts(data)

@@ -15,6 +15,7 @@ from app.formats.phenotypes.appending import append
 from app.formats.phenotypes.spellings import essence, respelled
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
+from app.store.summaries import summary_of
 from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -42,7 +43,7 @@ def start(context: Context) -> Done:
     else:
         data, batches, warnings = _phenotypes(context, request, datasets, aliases, name)
         understood |= {"id_column": data.id_column} | id_provenance(datasets)
-    files = [file for dataset in datasets for file in dataset.summary["files"]]
+    files = [file for dataset in datasets for file in summary_of(dataset).files]
     dataset = new_dataset(context, data, name, files, understood | {"warnings": warnings}, parents=request.datasets)
     return Done([dataset], MergeResult(dataset_id=dataset.id, batches=batches, warnings=warnings))
 

@@ -4,6 +4,7 @@ from app.features.predictions.classifying import classify_table
 from app.features.predictions.schemas import PredictionRequest, PredictionResult
 from app.features.predictions.scoring import Scoring, kept, score
 from app.store.models import find_model
+from app.store.summaries import summary_of
 from worker.steps import Context, Done
 
 
@@ -23,4 +24,4 @@ def _scoring(context: Context, request: PredictionRequest) -> Scoring:
     dataset = store.dataset(*request.dataset)
     if dataset.kind == "phenotypes":
         return classify_table(store, model, store.load(dataset))
-    return score(store, model, store.load(dataset), dataset.summary["understood"], request, context.progress)
+    return score(store, model, store.load(dataset), summary_of(dataset).understood, request, context.progress)

@@ -60,7 +60,7 @@ def start(context: Context) -> Done:
         summary=summary.model_dump(),
         archive=context.pack(Sheet(ranking.columns, {"rank": "int", "far_from_training": "bool"})),
     )
-    return Done([selection], SelectionResult(selection_id=selection.id, **selection.summary))
+    return Done([selection], SelectionResult(selection_id=selection.id, **summary.model_dump()))
 
 
 def _families(store: Store, request: SelectionRequest, ids: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -7,6 +7,7 @@ from app.features.predictions.scoring import genomic_view, score
 from app.features.selections.schemas import Goal
 from app.store import Store
 from app.store.models import find_model, predictor_of
+from app.store.summaries import summary_of
 from app.store.tables import Model
 from models.base.notices import Notice
 from models.breeding.index import ScoredTrait
@@ -30,7 +31,7 @@ def score_models(
     store: Store, goal: Goal, candidates: Genotypes, checks: Sequence[str], progress: Callable[[float], None]
 ) -> list[ScoredModel]:
     """Return the predictions for each of the goal's traits, in order."""
-    understood = store.dataset(goal.genotypes, "genotypes").summary["understood"]
+    understood = summary_of(store.dataset(goal.genotypes, "genotypes")).understood
     scored: list[ScoredModel] = []
 
     def trait_progress(share: float) -> None:

@@ -25,6 +25,7 @@ from app.http.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.http.starting import STARTS_A_JOB, Starter
 from app.network.outgoing import require_allowed
 from app.store import Store
+from app.store.summaries import ConnectionSummary
 from app.store.tables import Connection, Model, Prediction, new_id
 from models.base.errors import DataError
 
@@ -35,9 +36,9 @@ router = APIRouter(tags=["integration"])
 def create_connection(request: ConnectionRequest, store: TheStore, response: Response) -> ConnectionView:
     """The server's host must be among /v1/allowed-hosts."""
     require_allowed(store, request.url)
-    row = Connection(id=new_id("conn"), summary=request.model_dump(exclude={"token"}))
+    row = Connection(id=new_id("conn"))
     response.headers["Location"] = f"/v1/connections/{row.id}"
-    return _saved(store, row, request.token)
+    return _saved(store, row, request.name, request.url, request.token)
 
 
 @router.get("/connections", response_model=Page[ConnectionView], responses=ALSO_CSV)
@@ -52,12 +53,14 @@ def get_connection(id: str, store: TheStore) -> ConnectionView:
 
 @router.put("/connections/{id}/token")
 def replace_token(id: str, request: TokenRequest, store: TheStore) -> ConnectionView:
-    return _saved(store, store.get(Connection, id), request.token)
+    row = store.get(Connection, id)
+    summary = ConnectionSummary.of(row)
+    return _saved(store, row, summary.name, summary.url, request.token)
 
 
-def _saved(store: Store, row: Connection, token: str | None) -> ConnectionView:
+def _saved(store: Store, row: Connection, name: str, url: str, token: str | None) -> ConnectionView:
     row.sealed_token = token and store.vault.seal(token)
-    row.summary = row.summary | {"has_token": bool(token)}
+    row.summary = ConnectionSummary(name=name, url=url, has_token=bool(token)).model_dump()
     with store.transaction() as session:
         session.add(row)
     return ConnectionView.of(row)
@@ -116,7 +119,7 @@ async def start_write_back(request: WriteBackRequest, starter: Starter) -> JobVi
 
 
 def _check_connection(store: Store, request: BrapiImportRequest | WriteBackRequest) -> None:
-    require_allowed(store, ConnectionView.of(store.get(Connection, request.connection)).url)
+    require_allowed(store, ConnectionSummary.of(store.get(Connection, request.connection)).url)
 
 
 def _check_names(store: Store, request: WriteBackRequest) -> None:

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 
 from app.features.crosses.schemas import CrossPlanRequest, CrossPlanResult
-from app.jobs.estimates import (
-    loading_cost,
-    shape_in_words,
-    shape_of,
-)
+from app.jobs.estimates import SECONDS_PER_CALL, loading_cost, shape_in_words, shape_of
 from app.jobs.kinds import JobKind
 from app.runtime.budget import Budget
+from app.store.summaries import size_of
 from app.store.tables import Dataset, Lane, Model
 from models.base.notices import Notice
 from models.breeding.segregation import PLACES_AT_ONCE
@@ -28,12 +25,16 @@ def admit_cross_plan(
     band = linked + PLACES_AT_ONCE
     cost = Cost()
     for model in models:
-        plants = model.summary["plants"]
-        markers = min(model.summary["markers"], genotyped_markers)
+        size = size_of(model)
+        plants = size.plants
+        markers = min(size.markers, genotyped_markers)
         rank = min(plants, MOST_RANK)
         scoring = Cost(candidates * markers * min(plants, markers) / FLOPS, candidates * markers)
-        seconds = markers * (plants * rank / FLOPS + band * ((rank + parents) / (2 * FLOPS) + 1e-9))
-        cost += scoring + Cost(seconds, markers * (16 * parents + 8 * rank) + 16 * PLACES_AT_ONCE * band)
+        seconds_per_pair = (rank + parents) / (2 * FLOPS) + SECONDS_PER_CALL  # of linked markers
+        seconds_per_marker = plants * rank / FLOPS + band * seconds_per_pair
+        bytes_per_marker = 16 * parents + 8 * rank
+        band_bytes = 16 * PLACES_AT_ONCE * band
+        cost += scoring + Cost(markers * seconds_per_marker, markers * bytes_per_marker + band_bytes)
     budget.require(
         cost.beside(loading_cost(genotypes)),
         Notice("cross_plan_size", "Planning crosses among {shape}", shape=shape_in_words(genotypes)),

@@ -6,13 +6,14 @@ from fastapi import APIRouter, Form
 from starlette.concurrency import run_in_threadpool
 
 from app.features.datasets.job import IMPORT
-from app.features.datasets.schemas import DatasetKind, DatasetView, ImportRequest, Name, StoredFile
+from app.features.datasets.schemas import DatasetKind, DatasetView, ImportRequest, Name
 from app.http.context import TheStore
 from app.http.forms import FilesForm
 from app.http.job_view import JobView
 from app.http.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.http.starting import STARTS_A_JOB, Starter
 from app.store.rows import Rows
+from app.store.summaries import StoredFile
 from app.store.tables import Dataset, new_id
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])

@@ -15,6 +15,7 @@ from app.http.context import TheStore
 from app.http.listing import ALSO_CSV, Page, Tabulator
 from app.store import Store
 from app.store.rows import Rows
+from app.store.summaries import summary_of
 from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.genotypes.genotypes import Genotypes
@@ -70,7 +71,7 @@ def get_markers(id: str, store: TheStore, tabulator: Tabulator) -> Any:
 
 def _genotypes(store: Store, dataset: Dataset) -> Genotypes:
     genotypes: Genotypes = store.load(dataset)
-    return replace(genotypes, markers=with_unit_of_format(genotypes.markers, dataset.summary["understood"]))
+    return replace(genotypes, markers=with_unit_of_format(genotypes.markers, summary_of(dataset).understood))
 
 
 def _stem(name: str) -> str:

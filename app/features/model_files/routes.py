@@ -8,7 +8,6 @@ from fastapi import APIRouter, UploadFile
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from app.features.datasets.schemas import StoredFile
 from app.features.model_files.job import MODEL_IMPORT
 from app.features.model_files.schemas import ModelImportRequest
 from app.http.context import TheStore
@@ -17,6 +16,7 @@ from app.http.starting import STARTS_A_JOB, Starter
 from app.store import model_file
 from app.store.blobs import CHUNK
 from app.store.models import find_model
+from app.store.summaries import StoredFile
 from app.store.tables import new_id
 
 router = APIRouter(prefix="/models", tags=["models"])

@@ -1,6 +1,6 @@
 from pydantic import BaseModel
 
-from app.features.datasets.schemas import StoredFile
+from app.store.summaries import StoredFile
 
 
 class ModelImportRequest(BaseModel):

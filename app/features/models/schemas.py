@@ -79,6 +79,18 @@ class HeldOut(BaseModel):
     probability_resistant: float | None
 
 
+class HeldOutColumns(BaseModel):
+    """All of a model's `HeldOut` rows, by column, as they are stored."""
+
+    id: list[str] = []
+    repeat: list[int] = []
+    fold: list[str] = []
+    family: list[str] = []
+    observed: list[float] = []
+    predicted: list[float] = []
+    probability_resistant: list[float | None] = []
+
+
 class Candidate(BaseModel):
     """It also has a field for each searched parameter."""
 

@@ -11,6 +11,7 @@ from app.jobs.estimates import (
 )
 from app.jobs.kinds import JobKind
 from app.runtime.budget import Budget
+from app.store.summaries import size_of, summary_of
 from app.store.tables import Dataset, Lane, Model, Product
 from models.base.notices import Notice
 from models.numerics.cost import Cost
@@ -47,12 +48,11 @@ def scoring_bytes(inputs: Sequence[Product]) -> float:
 
 def count_candidates(inputs: Sequence[Product]) -> int:
     """Return the number of rows in the longest of a job's datasets."""
-    summaries = [dataset.summary for dataset in inputs if isinstance(dataset, Dataset)]
-    return max(summary.get("records", summary["samples"]) for summary in summaries)
+    return max(summary_of(dataset).rows for dataset in inputs if isinstance(dataset, Dataset))
 
 
 def _bytes_to_score(model: Model, candidates: int) -> float:
-    block = min(candidates, CANDIDATES_AT_ONCE) * model.summary.get("markers", 0)
+    block = min(candidates, CANDIDATES_AT_ONCE) * size_of(model).markers
     return PER_CALL_SCORED * block + PER_PREDICTION * candidates
 
 

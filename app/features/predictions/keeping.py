@@ -3,12 +3,14 @@
 import hashlib
 from typing import NamedTuple
 
-from app.features.predictions.schemas import PredictionResult
+from app.features.predictions.schemas import PredictionResult, PredictionSummary
 from app.features.predictions.scoring import Scoring, kept
 from app.http.forms import FilesForm
 from app.runtime.problems import Refusal
 from app.store import Store
 from app.store.tables import Prediction
+
+ID_DIGITS = 20  # as many as any other ID has
 
 
 class Attempt(NamedTuple):
@@ -26,18 +28,18 @@ class Attempt(NamedTuple):
     @property
     def folder(self) -> str:
         """Its predictions' blob folder, by which a retry finds them."""
-        return f"pred_{hashlib.sha256(self.key.encode()).hexdigest()[:20]}"
+        return f"pred_{hashlib.sha256(self.key.encode()).hexdigest()[:ID_DIGITS]}"
 
 
 def keep_once(store: Store, scoring: Scoring, attempt: Attempt | None) -> Scoring:
     """Store the predictions, and return them with their ID. A retry gets those of the first attempt."""
-    prediction = kept(store, scoring, folder=attempt.folder if attempt else None)
-    if attempt:
-        prediction.summary["fingerprint"] = attempt.fingerprint
+    folder = attempt.folder if attempt else None
+    fingerprint = attempt.fingerprint if attempt else None
+    prediction = kept(store, scoring, folder, fingerprint)
     first = store.add(prediction)
     if first is prediction:
         return Scoring(_result(first), scoring.table)
-    if first.summary["fingerprint"] != prediction.summary["fingerprint"]:
+    if PredictionSummary.model_validate(first.summary).fingerprint != fingerprint:
         raise Refusal(
             422,
             "reused_idempotency_key",
@@ -52,7 +54,7 @@ def _result(prediction: Prediction) -> PredictionResult:
 
 
 def _outline(form: FilesForm) -> bytes:
-    """Its settings, and its files' names and digests. Its own bytes differ each time, by their random boundary."""
+    """Return a form's settings, file names and digests. Its own bytes differ each time, by their random boundary."""
     digests = []
     for upload in form.file:
         upload.file.seek(0)

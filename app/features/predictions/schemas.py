@@ -127,6 +127,13 @@ class Scored(Warned):
     warnings: list[NoticeText]
 
 
+class PredictionSummary(Scored):
+    """What a prediction's row holds beside its table."""
+
+    samples: int
+    fingerprint: str | None = None  # of the request, if it had an `Idempotency-Key`
+
+
 class PredictionResult(Scored):
     prediction_id: str
 

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from app.features.models.schemas import ModelView
 from app.features.predictions.schemas import Scored
+from app.formats import Understood
 from app.formats.codings import require_same_coding
 from app.formats.decoding.symbol_codings import require_same_symbols
-from app.http.views import Warnings
 from app.store import Store
 from app.store.archive import Archiver
 from app.store.models import predictor_of
 from app.store.rows import Rows
+from app.store.summaries import MODELS_REMEMBERED
 from app.store.tables import Model, Prediction, new_id
 from models.base.notices import Notice
 from models.genotypes.alignment import AlleleSettings
@@ -20,6 +21,8 @@ from models.genotypes.genotypes import Genotypes
 from models.prediction.predictions import Predictions
 
 Table = Predictions | Rows
+
+MOST_LACKING = 0.1  # of a model's markers. More than that pull values noticeably toward the mean
 
 
 class Scoring(NamedTuple):
@@ -33,16 +36,20 @@ class Scoring(NamedTuple):
         return {name: value for name, value in self.head.model_dump(mode="json").items() if value is not None}
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MODELS_REMEMBERED)
 def genomic_view(model: Model) -> ModelView:
     """Return a genomic model's typed summary. Requests share the row for a second, and so share this too."""
     return ModelView.of(model)
 
 
-def kept(store: Store, scoring: Scoring, folder: str | None, **datasets: str | None) -> Prediction:
+def kept(
+    store: Store, scoring: Scoring, folder: str | None, fingerprint: str | None = None, **datasets: str | None
+) -> Prediction:
     """Return the predictions' database row, for the caller to add. Without a job's blob folder, it gets its own."""
     id = new_id("pred")
     summary = scoring.fields() | {"samples": len(scoring.table)}
+    if fingerprint:
+        summary["fingerprint"] = fingerprint
     archive = Archiver(store.blobs, folder or id).pack(scoring.table)
     return Prediction(
         id=id, job_id=folder or id, model_id=scoring.head.model_id, summary=summary, archive=archive, **datasets
@@ -53,7 +60,7 @@ def score(
     store: Store,
     model: Model,
     genotypes: Genotypes,
-    understood: dict[str, Any],
+    understood: Understood,
     allele_settings: AlleleSettings,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Scoring:
@@ -64,10 +71,9 @@ def score(
     require_same_symbols(predictor.training, genotypes, understood)
     predictions, alignment = predictor.score(genotypes, allele_settings, progress)
     markers = alignment.markers
-    reading_warnings = Warnings.model_validate(understood).warnings
-    warnings = [*view.warnings, *view.metrics.warnings, *reading_warnings, *alignment.warnings]
+    warnings = [*view.warnings, *view.metrics.warnings, *understood.warnings, *alignment.warnings]
     lacking = view.markers - markers.matched
-    if lacking > 0.1 * view.markers:
+    if lacking > MOST_LACKING * view.markers:
         warnings.append(
             Notice(
                 "lacking_markers",

@@ -13,6 +13,7 @@ from app.jobs.estimates import (
 from app.jobs.kinds import JobKind
 from app.store import Store
 from app.store.models import find_model
+from app.store.summaries import size_of
 from app.store.tables import Dataset, Lane, Model, Product
 from models.base.errors import DataError
 
@@ -40,8 +41,8 @@ def check_goal(store: Store, goal: Goal) -> tuple[Dataset, list[Model]]:
 
 
 def _ranking_bytes(inputs: Sequence[Product]) -> float:
-    """All of the candidates are aligned at once, for their relationships."""
-    markers = [model.summary["markers"] for model in inputs if isinstance(model, Model)]
+    """Return the memory that a selection takes. It aligns all of the candidates at once, for their relationships."""
+    markers = [size_of(model).markers for model in inputs if isinstance(model, Model)]
     per_candidate = PER_ROW * len(markers) + 2 * max(markers)
     return scoring_bytes(inputs) + count_candidates(inputs) * per_candidate
 

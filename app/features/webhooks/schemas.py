@@ -4,9 +4,8 @@ from pydantic import BaseModel, Field
 
 from app.http.views import Time, View, examples
 from app.network.outgoing import Url
+from app.store.summaries import Event
 from models.base.parameters import Parameters
-
-Event = Literal["job.succeeded", "job.failed", "job.cancelled"]
 
 
 class WebhookRequest(Parameters):

@@ -15,9 +15,10 @@ ROC_STEPS = 400
 
 def observed_against_predicted(training: TrainingJob) -> Figure | None:
     """Plot each plant's score against its held-out prediction."""
-    if not training.held_out.get("id"):
+    held_out = training.held_out
+    if not held_out.id:
         return None
-    table = pd.DataFrame({name: training.held_out[name] for name in ("id", "observed", "predicted")})
+    table = pd.DataFrame({"id": held_out.id, "observed": held_out.observed, "predicted": held_out.predicted})
     plants = table.groupby("id", as_index=False).mean()
     shown = plants.iloc[sampled_rows(len(plants))]
     trait = training.model.trait
@@ -51,9 +52,9 @@ def roc(training: TrainingJob) -> Figure | None:
         return None
     held_out = training.held_out
     trait = training.model.trait
-    merits = trait.sign * np.array(held_out["predicted"])
-    resistant = trait.is_resistant(np.array(held_out["observed"]))
-    splits = pd.DataFrame({name: held_out[name] for name in ("repeat", "fold")}).groupby(["repeat", "fold"]).indices
+    merits = trait.sign * np.array(held_out.predicted)
+    resistant = trait.is_resistant(np.array(held_out.observed))
+    splits = pd.DataFrame({"repeat": held_out.repeat, "fold": held_out.fold}).groupby(["repeat", "fold"]).indices
     grid = (np.arange(ROC_STEPS) + 0.5) / ROC_STEPS
     curves = [
         _curve(merits[rows], resistant[rows], grid) for rows in splits.values() if 0 < resistant[rows].sum() < len(rows)
@@ -82,8 +83,8 @@ def calibration(training: TrainingJob) -> Figure | None:
     if training.row.error_rate is None:
         return None
     held_out = training.held_out
-    resistant = training.model.trait.is_resistant(np.array(held_out["observed"]))
-    table = pd.DataFrame({"id": held_out["id"], "predicted": held_out["probability_resistant"], "observed": resistant})
+    resistant = training.model.trait.is_resistant(np.array(held_out.observed))
+    table = pd.DataFrame({"id": held_out.id, "predicted": held_out.probability_resistant, "observed": resistant})
     plants = table.dropna().groupby("id").mean().sort_values("predicted")  # a repeat is no new plant
     groups = plants.groupby(np.arange(len(plants)) * np.clip(len(plants) // 25, 2, 10) // len(plants))
     bins = groups.mean().assign(plants=groups.size())

@@ -25,7 +25,7 @@ def components(training: TrainingJob) -> Figure:
     points = pd.DataFrame({"pc1": scores[:, 0], "pc2": scores[:, 1]})
     ids = training.predictor.training_set.ids
     held_out = training.held_out
-    family_of = dict(zip(held_out.get("id", []), held_out.get("family", []), strict=True))
+    family_of = dict(zip(held_out.id, held_out.family, strict=True))
     families = [family_of.get(ids[row]) for row in rows] if ids and training.request.family_column else []
     return structure(points, shares.tolist(), families, "plant", note)
 

@@ -35,7 +35,7 @@ SMALL_WORKER = Budget(WEEK, 4e9, threads=2)
 
 
 def genotypes(samples, markers):
-    return Dataset(summary={"samples": samples, "markers": markers})
+    return Dataset(summary={"files": [], "understood": {}, "samples": samples, "markers": markers})
 
 
 def admit(plants, markers, budget=SMALL_WORKER, **request):

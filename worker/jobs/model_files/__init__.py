@@ -13,10 +13,12 @@ from app.runtime.processes import python
 from app.runtime.settings import Settings
 from app.store.archive import Archiver
 from app.store.blobs import Blobs
-from app.store.model_file import PARTS
+from app.store.model_file import PARTS, Heading
 from app.store.tables import Model, new_id
 from models.base.errors import DataError
 from worker.steps import Context, Done
+
+LONGEST_LOGGED = 4000  # characters from the end of a failed trial's errors, which hold its traceback
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +29,18 @@ def start(context: Context) -> Done:
     request = MODEL_IMPORT.request_of(job)
     summary, archive, held_out = parts(context.store.blobs, job.id, request)
     _try_out(job.id)
-    fields = json.loads(summary)
+    heading = Heading.model_validate(json.loads(summary))
     records = map(Archiver(context.store.blobs, job.id).unpack, (archive, held_out))
-    require_short_texts("The archive", [fields, *records])
-    origin = fields.pop("id")
-    kind = fields.pop("kind")
-    model = Model(id=new_id("model"), job_id=job.id, kind=kind, summary=fields, archive=archive, held_out=held_out)
-    return Done([model], ModelImportResult(model_id=model.id, imported_from=origin))
+    require_short_texts("The archive", [heading.id, heading.summary, *records])
+    model = Model(
+        id=new_id("model"),
+        job_id=job.id,
+        kind=heading.kind,
+        summary=heading.summary,
+        archive=archive,
+        held_out=held_out,
+    )
+    return Done([model], ModelImportResult(model_id=model.id, imported_from=heading.id))
 
 
 def parts(blobs: Blobs, folder: str, request: ModelImportRequest) -> list[bytes]:
@@ -43,7 +50,10 @@ def parts(blobs: Blobs, folder: str, request: ModelImportRequest) -> list[bytes]
 
 
 def _try_out(job_id: str) -> None:
-    """Kernels check their indices there. Numba's cache does not tell such kernels apart, so they have their own."""
+    """Refuse a model that fails to predict in another process, where kernels check their indices.
+
+    Numba's cache does not tell such kernels from the usual ones, so they have a cache of their own.
+    """
     cache = os.environ.get("NUMBA_CACHE_DIR")
     checked = Path(cache, "checked") if cache else Settings().local("checked-kernels")
     trial = subprocess.run(
@@ -54,7 +64,7 @@ def _try_out(job_id: str) -> None:
         text=True,
     )
     if trial.returncode:
-        log.warning("The trial of a model ended with status %s\n%s", trial.returncode, trial.stderr[-4000:])
+        log.warning("The trial of a model ended with status %s\n%s", trial.returncode, trial.stderr[-LONGEST_LOGGED:])
         raise DataError(
             "unusable_model_file",
             "The archive's model failed a trial prediction, so its parts do not fit together or a later release made "

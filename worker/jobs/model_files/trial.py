@@ -11,23 +11,25 @@ from zipfile import ZipFile
 import numpy as np
 
 from app.features.classifications.schemas import ClassifierView, HeldOutClass
-from app.features.model_files.schemas import ModelImportRequest
+from app.features.model_files.job import MODEL_IMPORT
 from app.features.models.schemas import HeldOut, ModelView
 from app.runtime.settings import Settings
 from app.store import Store
 from app.store.archive import Archiver, blobs_named
 from app.store.blobs import Blobs
 from app.store.bundle import is_compressed
+from app.store.model_file import Heading
 from app.store.tables import Job, now
 from models.classification.trained import TrainedClassifier
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
+from models.prediction.predictions import Prediction
 from models.prediction.predictor import Predictor
 from worker.jobs import load_steps
 from worker.jobs.model_files import parts
 
 SECONDS = 600  # a tree with a cycle would never end
-SAMPLES = 256
+SAMPLES = 256  # enough to reach most branches of a tree, and still quick
 
 
 def main(job_id: str) -> None:
@@ -35,14 +37,15 @@ def main(job_id: str) -> None:
     signal.alarm(SECONDS)
     load_steps()  # a record can be read only once its class is imported
     store = Store(Settings())
-    summary, *archives = parts(store.blobs, job_id, ModelImportRequest(**store.get(Job, job_id).request))
+    request = MODEL_IMPORT.request_of(store.get(Job, job_id))
+    summary, *archives = parts(store.blobs, job_id, request)
     record, held_out = (_unpack(store.blobs, job_id, archive) for archive in archives)
-    fields = json.loads(summary)
-    genomic = fields["kind"] == "genomic"
+    heading = Heading.model_validate(json.loads(summary))
+    genomic = heading.kind == "genomic"
     if genomic:
-        _predict(record, ModelView(**fields, created_at=now()))
+        _predict(record, ModelView(id=heading.id, created_at=now(), **heading.summary))
     else:
-        _classify(record, ClassifierView(**fields, created_at=now()))
+        _classify(record, ClassifierView(id=heading.id, created_at=now(), **heading.summary))
     for row in held_out.as_dicts():
         (HeldOut if genomic else HeldOutClass).model_validate(row)
 
@@ -63,8 +66,8 @@ def _predict(predictor: Predictor, view: ModelView) -> None:
     calls = calls[:: math.ceil(len(calls) / SAMPLES)].copy()
     candidates = Genotypes([f"trial {row}" for row in range(len(calls))], panel.markers, calls, panel.ploidy)
     predictions, _ = predictor.score(candidates, AlleleSettings(trust_coding=True))
-    values = [row["value"] for row in predictions.as_dicts() if not row["reason"]]
-    _require(np.isfinite(values).all(), "values are finite")
+    values = [row.value for row in map(Prediction.model_validate, predictions.as_dicts()) if not row.reason]
+    _require(np.isfinite(np.array(values, float)).all(), "values are finite")
 
 
 def _classify(classifier: TrainedClassifier, view: ClassifierView) -> None:

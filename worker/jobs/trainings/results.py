@@ -158,8 +158,8 @@ def _held_out(cohort: Cohort, assessment: Assessment) -> Rows:
 def _provenance(job_id: str, setup: Setup) -> Provenance:
     return Provenance(
         job_id=job_id,
-        genotypes=Source(id=setup.genotypes.id, **setup.genotypes.summary),
-        phenotypes=Source(id=setup.phenotypes.id, **setup.phenotypes.summary),
+        genotypes=Source.of(setup.genotypes),
+        phenotypes=Source.of(setup.phenotypes),
         versions=versions(),
         **setup.request.model_dump(
             include={"aliases", "quality_control", "validation", "family_column", "design", "known_markers", "seed"}
