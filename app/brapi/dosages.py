@@ -10,6 +10,7 @@ from app.brapi.grid import DISPUTED, Grid
 from app.brapi.replies import Json, text
 from app.formats.codings import DOSAGE
 from app.formats.decoding.letters import decode_letters
+from app.formats.notes import Understood, combined
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.cells.numerals import MISSING_NUMBERS
@@ -39,7 +40,7 @@ def split(spelling: str, form: Json) -> Call:
 
 def decode(
     grid: Grid, markers: Markers, multiallelic: np.ndarray, ploidy: int | None, single_digit: SingleDigit | None
-) -> tuple[Genotypes, Json]:
+) -> tuple[Genotypes, Understood]:
     """Return genotypes, a call set a sample, and how they were understood. Multi-allelic variants are left out."""
     calls = [split(spelling, grid.form) for spelling in grid.spellings]
     counts = np.zeros(len(calls), np.int64)
@@ -66,23 +67,23 @@ def decode(
             "no_calls", "The variant set has no calls at variants of two alleles. Choose another `variant_set`."
         )
     if dropped := len(markers) - len(genotypes.markers):
-        notes["warnings"].append(
+        notes.warnings.append(
             Notice("multiallelic_left_out", "{count} multi-allelic variants are left out.", count=dropped)
         )
     if counts[DISPUTED]:
-        notes["warnings"].append(
+        notes.warnings.append(
             Notice(
                 "conflicting_calls",
                 "{count} calls came twice with different values, and are missing.",
                 count=counts[DISPUTED],
             )
         )
-    return genotypes, notes | {"multiallelic": dropped}
+    return genotypes, combined(notes, Understood(multiallelic=dropped))
 
 
 def _from_letters(
     grid: Grid, calls: list[Call], markers: Markers, multiallelic: np.ndarray, ploidy: int | None
-) -> tuple[Genotypes, Json]:
+) -> tuple[Genotypes, Understood]:
     kept = np.flatnonzero(~multiallelic)
     genotypes, notes = decode_letters(
         (grid.codes[kept] if multiallelic.any() else grid.codes).T,
@@ -92,7 +93,7 @@ def _from_letters(
         ploidy,
         lambda sample, marker: f"Call set {grid.call_sets[sample]!r}, variant {markers.names[kept[marker]]!r}",
     )
-    return genotypes, notes | {"coding": "letters"}
+    return genotypes, combined(notes, Understood(coding="letters"))
 
 
 def _from_numbers(
@@ -102,7 +103,7 @@ def _from_numbers(
     multiallelic: np.ndarray,
     ploidy: int | None,
     single_digit: SingleDigit | None,
-) -> tuple[Genotypes, Json]:
+) -> tuple[Genotypes, Understood]:
     def refusal(code: int, fault: Notice) -> DataError:
         variant, call_set = divmod(int(((grid.codes == code) & ~multiallelic[:, None]).argmax()), len(grid.call_sets))
         return DataError(
@@ -168,8 +169,8 @@ def _from_numbers(
             "The server sent dosages without saying which allele they count, so the alleles are left unknown.",
         )
         unknown = genotypes.markers.with_alleles([("", "")] * len(kept))
-        return replace(genotypes, markers=unknown), {"coding": DOSAGE, "warnings": [warning]}
-    return genotypes, {"coding": "GT", "warnings": []}
+        return replace(genotypes, markers=unknown), Understood(coding=DOSAGE, warnings=[warning])
+    return genotypes, Understood(coding="GT", warnings=[])
 
 
 def _single_digit_meaning(calls: list[Call], form: Json, declared: SingleDigit | None) -> SingleDigit | None:

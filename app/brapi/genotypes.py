@@ -10,8 +10,9 @@ from app.brapi.dosages import SingleDigit, decode
 from app.brapi.germplasm import IdFrom, call_set_ids
 from app.brapi.grid import Grid, Progress, fill
 from app.brapi.paging import KEYS, pages, record, truncated
-from app.brapi.replies import Json, count, rows_of, text, texts
+from app.brapi.replies import LONGEST_TITLE, Json, count, rows_of, text, texts
 from app.brapi.server import Server
+from app.formats.notes import Understood, combined
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
@@ -22,8 +23,8 @@ LEAST_CONCORDANCE = 0.95
 
 def read_variant_set(
     server: Server, id: str, id_from: IdFrom, ploidy: int | None, single_digit: SingleDigit | None, progress: Progress
-) -> tuple[Genotypes, Json]:
-    """Return a variant set's genotypes, and how they were understood."""
+) -> tuple[str, Genotypes, Understood]:
+    """Return a variant set's name, its genotypes, and how they were understood."""
     variant_set = record(server, "variantsets", id)
     call_sets = _members(server, "callsets", id, count(variant_set, "callSetCount"))
     plants, warnings = call_set_ids(server, id, list(call_sets.values()), id_from)
@@ -35,14 +36,9 @@ def read_variant_set(
     way = fill(grid, server, id, lambda share: progress(0.1 + 0.85 * share))
     genotypes, notes = decode(grid, markers, multiallelic, ploidy, single_digit)
     genotypes, repeats = reconciled(genotypes, plants)
-    return genotypes, notes | {
-        "name": text(variant_set, "variantSetName")[:200] or id,
-        "variant_set": id,
-        "read_by": way,
-        "ploidy": genotypes.ploidy,
-        "coding_declared": single_digit is not None,
-        "warnings": warnings + notes["warnings"] + repeats,
-    }
+    name = text(variant_set, "variantSetName")[:LONGEST_TITLE] or id
+    source = Understood(variant_set=id, read_by=way, ploidy=genotypes.ploidy, coding_declared=single_digit is not None)
+    return name, genotypes, combined(Understood(warnings=warnings), notes, source, Understood(warnings=repeats))
 
 
 def markers_of(variants: list[Json], first_position: int) -> tuple[Markers, np.ndarray]:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from app.brapi.germplasm import IdFrom, germplasm_names, refuse_namesakes
 from app.brapi.observations import study_observations
 from app.brapi.paging import by_id, record, records
-from app.brapi.replies import Json, at, listed, text, texts
+from app.brapi.replies import LONGEST_TITLE, Json, at, listed, text, texts
 from app.brapi.server import AbsentError, Server, ServerError
 from app.formats.memory import admit_scores
+from app.formats.notes import Understood
 from app.formats.phenotypes.phenotype_limits import check_size
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -44,11 +45,11 @@ class Observation(NamedTuple):
 
 def read_studies(
     server: Server, ids: list[str], id_from: IdFrom, progress: Callable[[float], None]
-) -> tuple[Phenotypes, Json]:
-    """Return the studies' phenotypes, and how they were understood."""
+) -> tuple[str, Phenotypes, Understood]:
+    """Return a name for the studies, their phenotypes, and how those were understood."""
     studies = {id: record(server, "studies", id) for id in ids}
     titles = _distinct({id: text(study, "studyName") or id for id, study in studies.items()})
-    name = ", ".join(titles.values())[:200]
+    name = ", ".join(titles.values())[:LONGEST_TITLE]
     units: list[Json] = []
     designs: list[Cells] = []
     observed: list[list[Observation]] = []
@@ -115,7 +116,7 @@ def read_studies(
         )
     scales = {headers[id]: _scale(id, row) for id, row in variables.items()}
     table = Phenotypes(name, ID, [design[ID] for design, _ in rows], list(range(1, len(rows) + 1)), columns)
-    return table, {"name": name, "id_column": ID, "studies": ids, "scales": scales, "warnings": warnings}
+    return name, table, Understood(id_column=ID, studies=ids, scales=scales, warnings=warnings)
 
 
 def design_of(unit: Json) -> Cells:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.brapi.replies import Json
-from app.formats import Understood
+from app.formats.notes import Understood
 from app.store import Store
 from app.store.tables import Connection, Dataset
 from models.base.errors import DataError
@@ -13,12 +12,12 @@ BY_ID, MIXED = "germplasm_id", "mixed"
 REMEDY = Notice("use_names", "Import the data with `id_from` set to germplasm_name")
 
 
-def merged_provenance(store: Store, datasets: Sequence[Dataset], has_aliases: bool) -> Json:
+def merged_provenance(store: Store, datasets: Sequence[Dataset], has_aliases: bool) -> Understood:
     """Return what a merge's `understood` keeps of its parts' `id_from` and `connection`."""
     sources = [Understood.model_validate(dataset.summary["understood"]) for dataset in datasets]
     by_id = [source for source in sources if source.id_from in (BY_ID, MIXED)]
     if not by_id:
-        return {}
+        return Understood()
     names = [dataset.name for dataset in datasets]
     connection = by_id[0].connection
     if not all(_same_server(store, connection, source.connection) for source in by_id):
@@ -35,10 +34,7 @@ def merged_provenance(store: Store, datasets: Sequence[Dataset], has_aliases: bo
             datasets=names,
             remedy=REMEDY,
         )
-    return {
-        "id_from": BY_ID if all(each.id_from == BY_ID for each in sources) else MIXED,
-        "connection": connection,
-    }
+    return Understood(id_from=BY_ID if all(each.id_from == BY_ID for each in sources) else MIXED, connection=connection)
 
 
 def goes_by_name(store: Store, understood: Understood, connection: str) -> bool:

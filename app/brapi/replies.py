@@ -4,6 +4,8 @@ from typing import Any
 
 Json = dict[str, Any]
 
+LONGEST_TITLE = 200  # characters, of a name that a server gives a dataset
+
 
 def at(value: Any, *keys: str) -> Any:
     """Return what lies at that path of keys, or None."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import find_table
 from app.formats.upload import Upload
@@ -57,7 +57,7 @@ class Aliases(Record, tag="aliases"):
         return [name_of.get(id, id) for id in ids]
 
 
-def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[Aliases, Notes]:
+def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[Aliases, Understood]:
     """Return the names in an alias table, without columns of remarks, and what was understood."""
     table = find_table(files[0], options)
     if len(files) > 1 or len(table.header) < 2:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numba import njit
 
-from app.formats.notes import Notes, Understood
+from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.genotypes.genotypes import MISSING, Genotypes
 
@@ -61,14 +61,15 @@ def to_dosages(values: np.ndarray, coding: str, ploidy: int) -> np.ndarray:
     return values if fractional else values.astype(np.int8)
 
 
-def coding_is_assumed(understood: Understood | Notes) -> bool:
+def coding_is_assumed(understood: Understood) -> bool:
     """Return whether plain numbers were taken for dosages, with nothing to say that they are."""
-    reading = Understood.model_validate(understood)
-    return reading.format in ("table", "merge") and reading.coding == DOSAGE and reading.coding_declared is False
+    return (
+        understood.format in ("table", "merge") and understood.coding == DOSAGE and understood.coding_declared is False
+    )
 
 
 def require_same_coding(
-    earlier: Genotypes, earlier_coding: str | None, later: Genotypes, understood: Understood | Notes
+    earlier: Genotypes, earlier_coding: str | None, later: Genotypes, understood: Understood
 ) -> None:
     """Refuse numbers taken for dosages by default, if the earlier ones were no dosages or were on a wider scale."""
     if not coding_is_assumed(understood):

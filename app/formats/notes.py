@@ -1,12 +1,8 @@
-"""What a reader understood about a file: gathered a part at a time as notes, and kept with the dataset."""
-
-from typing import Any
+"""What a reader understood about a file: gathered a part at a time, and kept with the dataset."""
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from models.base.notices import NoticeText, Warned
-
-Notes = dict[str, Any]
 
 
 class Understood(Warned):
@@ -18,6 +14,9 @@ class Understood(Warned):
     coding: str | None = Field(None, description="How the calls were written")
     coding_declared: bool | None = Field(None, description="Whether `coding` was set in the upload")
     map_unit: str | None = None
+    map_unit_stated: bool = Field(True, description="False where the format's usual unit of positions is not assumed")
+    sheet: str | None = Field(None, description="The workbook's sheet that was read")
+    bad_calls: int = Field(0, description="Calls that were read as missing, as they hold an allele their marker lacks")
     id_column: str | None = Field(None, description="Null where several columns could hold the IDs")
     id_declared: bool | None = Field(None, description="Whether `id_column` was set in the upload")
     id_candidates: list[str] | None = Field(None, description="The columns that could hold the IDs, if several")
@@ -32,12 +31,13 @@ class Understood(Warned):
         return {name: value for name, value in serialize(self).items() if name not in unset}
 
 
-def warn_if(condition: object, text: str) -> Notes:
-    """Return notes that hold the warning if the condition is true, and none otherwise."""
-    return {"warnings": [text] if condition else []}
+def warn_if(condition: object, text: str) -> Understood:
+    """Return a part that holds the warning if the condition is true, and none otherwise."""
+    return Understood(warnings=[text] if condition else [])
 
 
-def combined(*parts: Notes) -> Notes:
-    """Return the parts as one, with all their warnings and, of any other note, the last."""
-    warnings = [text for part in parts for text in part.get("warnings", [])]
-    return {key: value for part in parts for key, value in part.items()} | {"warnings": warnings}
+def combined(*parts: Understood) -> Understood:
+    """Return the parts as one, with all their warnings. Of any other field, the last part that sets it decides."""
+    fields = {name: value for part in parts for name, value in part if name in part.model_fields_set}
+    fields["warnings"] = [text for part in parts for text in part.warnings]
+    return Understood(**fields)

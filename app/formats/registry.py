@@ -30,7 +30,7 @@ from app.formats.genotypes import (
 )
 from app.formats.kinds import Kind
 from app.formats.limits import require_short_texts
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes import phenotype_json, phenotype_table, tassel
 from app.formats.unsupported import refuse_unsupported
@@ -94,27 +94,27 @@ OTHER_NAMES = {
 }
 
 
-def read_genotypes(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read_genotypes(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in one file or set of files, and what was understood about them."""
     genotypes, understood = _read(files, options, "genotypes")
-    return genotypes, understood | {
-        "ploidy": genotypes.ploidy,
-        "coding_declared": options.coding is not None,
-        "map_unit": genotypes.markers.map_unit,
-    }
+    is_declared = options.coding is not None
+    general = Understood(ploidy=genotypes.ploidy, coding_declared=is_declared, map_unit=genotypes.markers.map_unit)
+    return genotypes, combined(understood, general)
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions, any_table: bool = False) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(
+    files: list[Upload], options: ReadOptions, any_table: bool = False
+) -> tuple[Phenotypes, Understood]:
     """Return the phenotypes in a file, and what was understood. With `any_table`, it may look like another kind."""
     return _read(files, options, "phenotypes", any_table)
 
 
-def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[aliases.Aliases, Notes]:
+def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[aliases.Aliases, Understood]:
     """Return the aliases in a table, and what was understood about them."""
     return _read(files, options, "aliases")
 
 
-def _read(files: list[Upload], options: ReadOptions, kind: Kind, any_table: bool = False) -> tuple[Any, Notes]:
+def _read(files: list[Upload], options: ReadOptions, kind: Kind, any_table: bool = False) -> tuple[Any, Understood]:
     if not files:
         raise DataError("no_file", "No file was sent. Send one as `file`.")
     with scratch_folder() as scratch:
@@ -130,11 +130,11 @@ def _read(files: list[Upload], options: ReadOptions, kind: Kind, any_table: bool
         memory.admit(files, sum(needs))
         with kinds.checked(files[0], kind, options) if in_doubt and len(files) == 1 else nullcontext():
             data, understood = getattr(FORMATS[kind][name], READERS[kind])(files, options)
-    require_short_texts(files[0].name, [data, understood])
+    require_short_texts(files[0].name, [data, dict(understood)])
     for _, notes in sheets:
-        if notes:  # the separator was the conversion's, not the user's
-            understood = combined(notes, understood, {"separator": None})
-    return data, {"format": name, "separator": None} | understood
+        if notes.sheet is not None:  # the separator was the conversion's, not the user's
+            understood = combined(notes, understood, Understood(separator=None))
+    return data, combined(Understood(format=name, separator=None), understood)
 
 
 def _genotype_bytes(file: Upload, format: str) -> float:

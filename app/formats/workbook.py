@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from app.formats.converters import MOST_MEMORY, convert
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from app.runtime.budget import memory_limit
@@ -18,11 +18,11 @@ MOST_SECONDS = 120
 INTERPRETER_BYTES = 2**25  # what the converter takes before it reads
 
 
-def as_text(file: Upload, options: ReadOptions, scratch: Path) -> tuple[Upload, Notes]:
+def as_text(file: Upload, options: ReadOptions, scratch: Path) -> tuple[Upload, Understood]:
     """A workbook's sheet as tab-separated text written to `scratch`, and what was understood. Other files unchanged."""
     with file.path.open("rb") as stream:
         if not SIGNATURE.match(stream.read(2**16)):
-            return file, {}
+            return file, Understood()
     if options.encoding:
         raise DataError(
             "encoding_of_workbook",
@@ -46,7 +46,7 @@ def as_text(file: Upload, options: ReadOptions, scratch: Path) -> tuple[Upload, 
     if "refusal" in report:
         raise _refusal(file=file.name, **report["refusal"])
     warnings = [_warning(file=file.name, **remark) for remark in report["warnings"]]
-    return Upload(file.name, scratch), {"sheet": report["sheet"], "warnings": warnings}
+    return Upload(file.name, scratch), Understood(sheet=report["sheet"], warnings=warnings)
 
 
 def _refusal(code: str, **fields: Any) -> DataError:

@@ -37,7 +37,7 @@ def test_a_lone_digit_is_read_only_as_declared():
 
 def test_a_variant_with_a_third_allele_is_left_out():
     genotypes, notes = decoded(grid_of([["0/2", "1/1"], ["0/1", "./1"]]))
-    assert (genotypes.markers.names, genotypes.calls.tolist(), notes["multiallelic"]) == (["v1"], [[1], [-1]], 1)
+    assert (genotypes.markers.names, genotypes.calls.tolist(), notes.multiallelic) == (["v1"], [[1], [-1]], 1)
 
 
 def test_positions_count_from_one():

@@ -25,7 +25,7 @@ def test_ids_stay_text_and_whole_dosages_are_int8(genotypes):
         "orientation": "samples_in_rows",
         "warnings": [],
     }
-    assert understood.items() >= expected.items()
+    assert dict(understood).items() >= expected.items()
 
 
 @pytest.mark.parametrize(
@@ -71,10 +71,10 @@ def test_blocks_of_rows_are_joined(genotypes, monkeypatch):
 def test_doubts_are_warnings_not_guesses(genotypes):
     read, understood = genotypes("id,a,b\nP1,0,1\n")
     assert read.calls.tolist() == [[0, 1]]
-    assert "coding=0/0.5/1" in understood["warnings"][0]
-    assert genotypes("id,a,b\nP1,0,1\n", coding="dosage")[1]["warnings"] == []
-    assert "ploidy is 4" in genotypes("id,a,b\nP1,0,2\n", ploidy=4)[1]["warnings"][0]
-    assert "'Mean'" in genotypes("id,a\nP1,2\nMean,2\n")[1]["warnings"][0]
+    assert "coding=0/0.5/1" in understood.warnings[0]
+    assert genotypes("id,a,b\nP1,0,1\n", coding="dosage")[1].warnings == []
+    assert "ploidy is 4" in genotypes("id,a,b\nP1,0,2\n", ploidy=4)[1].warnings[0]
+    assert "'Mean'" in genotypes("id,a\nP1,2\nMean,2\n")[1].warnings[0]
 
 
 @pytest.mark.parametrize(("title", "id_column"), [("Tag", "tag"), ("Plant", None)])
@@ -103,7 +103,7 @@ def test_a_map_is_joined_by_name(upload):
     read, understood = read_genotypes([marker_map, table], ReadOptions())
     assert read.markers.chromosomes == ["1H", "", "2H"]
     np.testing.assert_array_equal(read.markers.positions, [20, np.nan, 1.5])
-    assert understood["warnings"] == ["map.csv lacks 1 of the markers: 'b'."]
+    assert understood.warnings == ["map.csv lacks 1 of the markers: 'b'."]
     with pytest.raises(DataError, match="lists none of the genotyped markers"):
         read_genotypes([table, upload("map.csv", "marker,chrom,pos\nz,1,1\n")], ReadOptions())
     with pytest.raises(DataError, match="not one dataset"):

@@ -123,7 +123,7 @@ SCORES = "Linha;nota\n" + "".join(
 def test_closing_statistics_are_left_out_and_named(upload, rows):
     scores, understood = read_phenotypes([upload("s.csv", SCORES + rows)], ReadOptions())
     assert len(scores.ids) == 5
-    assert "closing rows of statistics are left out, from row 7" in understood["warnings"][0]
+    assert "closing rows of statistics are left out, from row 7" in understood.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_titles_units_and_notes_are_named(upload):
     scores, understood = read_phenotypes([upload("s.csv", content)], ReadOptions())
     assert scores.columns == {"Plot": [*"123"], "Line": ["L-1", "L-2", "L-3"], "Rust": [*"341"]}
     for left_out in "'Trial:'", "'(1-9)'", "'first run', 'X9'":
-        assert left_out in " ".join(understood["warnings"])
+        assert left_out in " ".join(understood.warnings)
 
 
 def test_traits_beyond_an_empty_column_are_kept(phenotypes):
@@ -178,7 +178,7 @@ def test_aliases_are_found_too(upload):
 def test_a_closing_mean_is_no_sample(genotypes):
     read, understood = genotypes("id,a,b\nP1,0,2\nP2,1,2\nP3,2,1\nMean,1,1.67\n")
     assert read.samples == ["P1", "P2", "P3"]
-    assert "'Mean'" in understood["warnings"][0]
+    assert "'Mean'" in understood.warnings[0]
 
 
 WHOLE = "Sorte,Rost\n" + "".join(f"G{number},{score}\n" for number, score in enumerate([3, 5, 2, 4, 1, 3, 5, 2]))

@@ -123,14 +123,14 @@ def test_slips_of_case_and_spacing_give_the_clean_records(read, title):
     clean, _ = read(table())
     scores, understood = read(table(), **slips)
     assert [scores.labels(name) for name in scores.columns] == [clean.labels(name) for name in clean.columns]
-    assert len(understood["warnings"]) == 3
+    assert len(understood.warnings) == 3
 
 
 @pytest.mark.parametrize("design", [{}, {"site": SITES}, {"unnamed": "ab"}])
 def test_two_plants_that_each_have_their_records_stay_apart(read, design):
     scores, understood = read(trial(id=[*names(12), "p001"], **design))
     assert len(set(scores.ids)) == len(set(as_known(scores, set(names(12))))) == 13
-    assert "'p001' is kept apart from 'P001'" in understood["warnings"][0]
+    assert "'p001' is kept apart from 'P001'" in understood.warnings[0]
 
 
 def test_genotypes_spell_the_ids_and_may_show_two_plants(read):

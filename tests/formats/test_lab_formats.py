@@ -249,6 +249,6 @@ def test_a_reference_call_without_reads_is_missing_unless_imputed(genotypes, con
 
 def test_repeated_ids_are_named(genotypes):
     content = vcf("GT", *["0/0 0/1 1/1"] * 3).replace("m1", ".").replace("m2", "snpX").replace("m3", "snpX")
-    absent, repeated = genotypes(content)[1]["warnings"]
+    absent, repeated = genotypes(content)[1].warnings
     assert absent.endswith(": 1.")
     assert "'snpX'" in repeated

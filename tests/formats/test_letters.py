@@ -46,13 +46,13 @@ def test_spellings(marker, calls, declared, dosages, alleles, bad):
     read, understood = marker(calls, declared)
     assert read.calls[:, 0].tolist() == dosages
     assert f"{read.markers.counted[0]}/{read.markers.other[0]}" == alleles
-    assert (understood["coding"], understood["bad_calls"]) == ("letters", bad)
+    assert (understood.coding, understood.bad_calls) == ("letters", bad)
 
 
 def test_calls_that_show_two_other_alleles_stand(marker):
     read, understood = marker("CC,CT,TT", "A/G")
     assert (read.calls[:, 0].tolist(), read.markers.observed.tolist()) == ([0, 1, 2], [True])
-    assert "as they stand" in understood["warnings"][0]
+    assert "as they stand" in understood.warnings[0]
     assert marker("AA,AG", "A/G")[0].markers.observed is None
     assert marker("AA,AG")[0].markers.observed.tolist() == [True]
 

@@ -22,7 +22,7 @@ from models.genotypes.merging import merge
 )
 def test_physical_positions_become_base_pairs(genotypes, title, options, position, unit):
     read, understood = genotypes(f"marker,chrom,{title},P1\nm,1,12.3,2\n", **options)
-    assert (read.markers.positions.tolist(), understood["map_unit"]) == ([position], unit)
+    assert (read.markers.positions.tolist(), understood.map_unit) == ([position], unit)
 
 
 def test_a_physical_map_too_short_for_base_pairs_needs_its_unit(genotypes):

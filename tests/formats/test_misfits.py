@@ -34,7 +34,7 @@ def test_tassels_numeric_table_has_a_sample_a_row(genotypes):
 
 def test_a_plink_column_that_names_no_allele_is_missing(genotypes):
     read, understood = genotypes("FID IID PAT MAT SEX PHENOTYPE m1_0 m2_A\n1 a 0 0 0 -9 0 1\n")
-    assert read.calls.tolist() == [[-1, 1]] and "include-alt" in understood["warnings"][0]
+    assert read.calls.tolist() == [[-1, 1]] and "include-alt" in understood.warnings[0]
 
 
 def test_a_column_of_the_design_is_no_marker(genotypes):

@@ -29,7 +29,7 @@ from models.base.errors import DataError
 )
 def test_markers_in_rows(genotypes, content, options):
     read, understood = genotypes(content, **options)
-    assert (understood["orientation"], read.calls.tolist()) == ("markers_in_rows", [[0, 1], [2, 1]])
+    assert (understood.orientation, read.calls.tolist()) == ("markers_in_rows", [[0, 1], [2, 1]])
 
 
 def test_a_last_marker_may_be_called_snp(genotypes):

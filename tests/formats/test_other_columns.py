@@ -45,7 +45,7 @@ def sheet(before=(), after=(), calls=CALLS, names=MARKERS, spellings="012"):
 )
 def test_traits_are_left_out_and_named(genotypes, before, after, spellings):
     read, understood = genotypes(sheet(before, after, spellings=spellings))
-    assert (read.markers.names, understood["left_out_columns"]) == (MARKERS, before + after)
+    assert (read.markers.names, understood.left_out_columns) == (MARKERS, before + after)
     np.testing.assert_array_equal(read.calls, CALLS)
 
 
@@ -61,7 +61,7 @@ def test_a_column_of_calls_stays_whatever_its_name(genotypes, place, name, spell
 
 @pytest.mark.parametrize("trait", ["Bonitur", "Nota2021"])
 def test_a_lone_score_that_passes_for_calls_is_named(genotypes, trait):
-    [warning] = genotypes(sheet([trait]))[1]["warnings"]
+    [warning] = genotypes(sheet([trait]))[1].warnings
     assert warning.view.fields["columns"] == [trait]
     for spellings in (["AA", "AG", "GG"], "AHB"):
         assert genotypes(sheet([trait], ["Klasse"], spellings=spellings))[0].markers.names == MARKERS
@@ -73,7 +73,7 @@ def test_what_describes_a_marker_is_no_sample_wherever_it_stands(genotypes):
     with pytest.raises(DataError, match="ploidy=4"):
         genotypes(text)
     read, understood = genotypes(text, ploidy=4)
-    assert (read.samples, understood["left_out_columns"]) == (["P1", "P2", *"abcd"], ["sequence", "offset"])
+    assert (read.samples, understood.left_out_columns) == (["P1", "P2", *"abcd"], ["sequence", "offset"])
 
 
 def test_an_outcross_needs_no_header(genotypes):

@@ -24,8 +24,8 @@ def test_calls_are_coded_by_the_parent_they_come_from(genotypes):
         [0, 2, -1, -1, -1],
     ]
     assert (set(read.markers.other), set(read.markers.counted)) == ({"Timor"}, {"Catuai"})
-    assert understood["left_out"] == {"parents_alike": 1, "parent_missing": 1, "parent_heterozygous": 1}
-    assert (understood["coding"], understood["bad_calls"]) == ("parents", 2)
+    assert understood.left_out == {"parents_alike": 1, "parent_missing": 1, "parent_heterozygous": 1}
+    assert (understood.coding, understood.bad_calls) == ("parents", 2)
 
 
 def test_either_orientation_gives_the_same_calls(genotypes):

@@ -70,7 +70,7 @@ def test_the_id_column_is_found(phenotypes, header, chosen):
 def test_an_unclear_column_is_asked_for(phenotypes, upload):
     content = "plant,accession,rust,Rust\n1,A,2,3\n"
     understood = read_phenotypes([upload("scores.csv", content)], ReadOptions())[1]
-    assert (understood["id_column"], understood["id_candidates"]) == (None, ["plant", "accession"])
+    assert (understood.id_column, understood.id_candidates) == (None, ["plant", "accession"])
     scores = phenotypes(content, id_column="Accession")
     assert (scores.ids, scores.numbers("Rust").tolist()) == (["A"], [3])
     with pytest.raises(DataError, match="could be any of the columns 'rust', 'Rust'"):
@@ -101,7 +101,7 @@ def test_a_stray_quote_swallows_no_record(phenotypes, rest):
 
 def test_likely_slips_are_warnings(upload):
     file = upload("scores.csv", "id,site\nP1,Lavras\nP2,LAVRAS\nTotal,\n")
-    total, spelling = read_phenotypes([file], ReadOptions())[1]["warnings"]
+    total, spelling = read_phenotypes([file], ReadOptions())[1].warnings
     assert "'Total'" in total
     assert spelling == "scores.csv, row 3, column 'site': 'LAVRAS' is read as 'Lavras'."
 
@@ -213,7 +213,7 @@ def test_fuzzing(phenotypes, content, layout):
 
 def test_a_breedbase_download(shared):
     scores, understood = read_phenotypes(shared("formats/breedbase_phenotype_download.csv"), ReadOptions())
-    assert (understood["layout"], scores.id_column, scores.ids[0]) == ("wide", "germplasmName", "IITA-TMS-IBA000070")
+    assert (understood.layout, scores.id_column, scores.ids[0]) == ("wide", "germplasmName", "IITA-TMS-IBA000070")
     assert all(len(scores.numbers(name)) for name in scores.columns if "|CO_334" in name)
     assert scores.days("harvestDate")[0] - scores.days("plantingDate")[0] == 370
 
@@ -221,7 +221,7 @@ def test_a_breedbase_download(shared):
 def test_a_field_book_export(shared):
     [file] = shared("formats/fieldbook_database_export.csv")
     scores, understood = read_phenotypes([file], ReadOptions())
-    assert (understood["layout"], understood["separator"], scores.id_column) == ("long", ",", "accession")
+    assert (understood.layout, understood.separator, scores.id_column) == ("long", ",", "accession")
     traits = [name for name in scores.columns if "|CO_334" in name and "(" not in name]
     written = [line.split(",")[7] for line in file.path.read_text().splitlines()[1:]]
     assert Counter(cell for name in traits for cell in scores.columns[name] if cell) == Counter(filter(None, written))
@@ -244,6 +244,6 @@ def test_closing_totals_are_no_records(phenotypes):
 def test_numbers_of_plots_or_rows_are_not_taken_for_numbers_of_plants(phenotypes, upload, header):
     content = f"{header}\n1,3,0\n2,1,4\n3,2,5\n"
     understood = read_phenotypes([upload("scores.csv", content)], ReadOptions())[1]
-    assert understood["id_column"] is None
-    assert understood["id_candidates"][:2] == header.split(",")[:2]
+    assert understood.id_column is None
+    assert understood.id_candidates[:2] == header.split(",")[:2]
     assert phenotypes(content, id_column=header.split(",")[1]).ids == ["3", "1", "2"]

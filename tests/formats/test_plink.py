@@ -27,7 +27,7 @@ def test_allele_one_is_counted(plink, names):
     assert read.calls.dtype == np.int8 and read.calls.flags.c_contiguous
     assert (read.markers.counted, read.markers.other, read.markers.chromosomes) == (["A", ""], ["G", "T"], ["1", ""])
     np.testing.assert_array_equal(read.markers.positions, [1500, np.nan])
-    assert (understood["format"], understood["coding"]) == ("plink", "dosage")
+    assert (understood.format, understood.coding) == ("plink", "dosage")
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_counts(real, expected, name):
         "ploidy": read.ploidy,
     }
     assert {count: counts[count] for count in expected[name]} == expected[name] | CORRECTIONS.get(name, {})
-    assert understood["format"] == FORMATS[name]
+    assert understood.format == FORMATS[name]
     assert read.calls.shape == (len(read.samples), len(read.markers))
 
 
@@ -88,7 +88,7 @@ def test_dartag_doses_agree_with_the_vcf_of_the_same_samples(real):
 
 
 def test_hapmap_calls_stand_against_the_alleles_column(real):
-    assert any("255 calls" in warning for warning in real("hapmap_two_letter.hmp.txt")[1]["warnings"])
+    assert any("255 calls" in warning for warning in real("hapmap_two_letter.hmp.txt")[1].warnings)
 
 
 def test_a_cross_gives_genotypes_and_phenotypes_under_the_same_ids(shared, real):
@@ -108,4 +108,4 @@ def test_tables_agree_with_plain_parsing(shared, folder, ploidy):
 
 def test_a_breedbase_download_is_read_below_its_preamble(shared):
     scores, understood = read_phenotypes(shared("formats/breedbase_phenotype_download.csv"), ReadOptions())
-    assert (understood["header_row"], scores.id_column, scores.numbers("studyYear")[0]) == (4, "germplasmName", 2019)
+    assert (understood.header_row, scores.id_column, scores.numbers("studyYear")[0]) == (4, "germplasmName", 2019)

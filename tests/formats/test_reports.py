@@ -71,8 +71,8 @@ def test_a_population_comes_back_however_it_was_saved(upload, writer, form, enco
     )
     assert (read.samples, read.markers.names) == (POPULATION.samples, POPULATION.markers.names)
     assert by_marker(read) == by_marker(POPULATION)
-    assert (understood["warnings"], read.calls.dtype, read.calls.flags.c_contiguous) == ([], np.int8, True)
-    assert {"orientation", "coding", "separator", "header_row"} <= understood.keys()
+    assert (understood.warnings, read.calls.dtype, read.calls.flags.c_contiguous) == ([], np.int8, True)
+    assert {"orientation", "coding", "separator", "header_row"} <= understood.model_fields_set
     if writer not in ("kasp", "plink_raw"):
         assert (read.markers.chromosomes, read.markers.positions.tolist()) == (["1", "1", "2"], [10, 2000, 30])
 
@@ -115,7 +115,7 @@ def test_a_population_comes_back_however_it_was_saved(upload, writer, form, enco
 def test_calls_and_alleles(genotypes, content, options, markers):
     read, understood = genotypes(content, **options)
     assert by_marker(read) == markers
-    assert understood["format"] != "table"
+    assert understood.format != "table"
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_refusals(genotypes, content, options, message):
 def test_hapmap_calls_stand_against_the_alleles_column(genotypes):
     read, understood = genotypes(hapmap("G/T + GG CC CG"))
     assert by_marker(read) == [("G", "C", [2, 0, 1])]
-    assert any(warning.startswith("2 calls") for warning in understood["warnings"])
+    assert any(warning.startswith("2 calls") for warning in understood.warnings)
 
 
 @pytest.mark.parametrize(
@@ -161,13 +161,13 @@ def test_hapmap_calls_stand_against_the_alleles_column(genotypes):
     ],
 )
 def test_what_is_changed_is_counted(genotypes, content, counts):
-    assert counts.items() <= genotypes(content)[1].items()
+    assert counts.items() <= dict(genotypes(content)[1]).items()
 
 
 def test_repeated_dart_samples_are_all_kept(genotypes):
     read, understood = genotypes(DART.replace("a,b,c,d", "a,a,a#2,a") + "1|F|0-5:A>G,1,5:A>G,0.3,0,1,2,-\n")
     assert read.samples == ["a", "a#3", "a#2", "a#4"]
-    assert "repeated" in understood["warnings"][0]
+    assert "repeated" in understood.warnings[0]
 
 
 def test_dartag_samples_have_the_breeders_names(genotypes):

@@ -35,7 +35,7 @@ def test_a_declared_header_stands_alone(phenotypes):
 
 def understood(upload, content):
     _, notes = read_phenotypes([upload("scores.csv", content)], ReadOptions())
-    return Understood.model_validate(notes)
+    return notes
 
 
 def test_a_complete_column_of_names_is_offered_beside_one_with_gaps(upload):

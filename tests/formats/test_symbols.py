@@ -45,7 +45,7 @@ READINGS = [
 @pytest.mark.parametrize(("markers", "coding", "dosages"), READINGS)
 def test_the_calls_tell_their_symbols(genotypes, markers, coding, dosages):
     read, understood = genotypes(table(*markers))
-    assert understood["coding"] == coding
+    assert understood.coding == coding
     np.testing.assert_allclose(read.calls.T, dosages, rtol=1e-6)
 
 

@@ -47,7 +47,7 @@ def test_a_dosage_counts_alt(genotypes):
     read, understood = genotypes(vcf("0/0 0/1 1|1 ./.", samples=ids))
     assert (read.samples, read.calls.tolist(), read.calls.dtype) == (ids, [[0], [1], [2], [-1]], np.int8)
     assert (read.markers.counted, read.markers.other, read.markers.positions.tolist()) == (["G"], ["A"], [1])
-    assert (understood["format"], understood["coding"], understood["warnings"]) == ("vcf", "GT", [])
+    assert (understood.format, understood.coding, understood.warnings) == ("vcf", "GT", [])
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_dosage_counts_alt(genotypes):
 def test_calls(genotypes, cells, keys, options, calls, ploidy, coding):
     read, understood = genotypes(vcf(cells, keys=keys), **options)
     np.testing.assert_allclose(read.calls[:, 0], calls, rtol=1e-6)
-    assert (read.ploidy, understood["coding"]) == (ploidy, coding)
+    assert (read.ploidy, understood.coding) == (ploidy, coding)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_sites_are_named_and_multiallelic_ones_left_out(genotypes):
     sites = ["1 1 . A G", "1 2 x A G", "2 2 x A G", "1 3 . A C", "1 3 . A T", "1 4 y a .", "1 5 z A C,T"]
     read, understood = genotypes(vcf(*["0/0"] * 6, "1/2", sites=sites))
     assert read.markers.names == ["1:1", "1:2", "2:2", "1:3:A:C", "1:3:A:T", "y"]
-    assert (read.markers.counted[-1], read.markers.other[-1], understood["left_out"]) == ("", "A", {"multiallelic": 1})
+    assert (read.markers.counted[-1], read.markers.other[-1], understood.left_out) == ("", "A", {"multiallelic": 1})
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_real_files(shared, name, shape, ploidy, counts):
 def test_records_that_failed_a_filter_are_left_out_unless_wanted(genotypes):
     content = vcf("0/0 0/1", "1/1 0/1").replace("PASS", "LowQual", 1)
     read, understood = genotypes(content)
-    assert (read.markers.names, read.calls.tolist(), understood["left_out"]["filtered"]) == (["m1"], [[2], [1]], 1)
+    assert (read.markers.names, read.calls.tolist(), understood.left_out["filtered"]) == (["m1"], [[2], [1]], 1)
     assert genotypes(content, vcf_filter="ignore")[0].markers.names == ["m0", "m1"]
     with pytest.raises(DataError, match="`vcf_filter`"):
         genotypes(content.replace("PASS", "LowQual"))

@@ -54,10 +54,8 @@ def test_cells_keep_their_meaning_and_row(read):
     assert scores.values("yield") == [1.234, 0.3, None, 0]
     assert scores.labels("sown") == ["2024-06-05", "2024-06-05 09:30:00", None, None]
     assert scores.labels("note") == ['two lines, "a"\tb', "TRUE", "3,5", "é"]
-    assert (understood["sheet"], understood["separator"]) == ("scores", None)
-    assert understood["warnings"] == [
-        "book has error cells, which are read as missing. The first is in row 7, column 3."
-    ]
+    assert (understood.sheet, understood.separator) == ("scores", None)
+    assert understood.warnings == ["book has error cells, which are read as missing. The first is in row 7, column 3."]
     assert read(xlsx(scores=rows), decimal=",")[0].values("yield") == [1.234, 0.3, None, 0]
 
 
@@ -91,7 +89,7 @@ def test_an_ods_sheet(read):
     ],
 )
 def test_what_is_shown_but_not_stored_is_flagged(read, edit, warning):
-    assert warning in read(xlsx(edit, scores=SCORES))[1]["warnings"][0]
+    assert warning in read(xlsx(edit, scores=SCORES))[1].warnings[0]
 
 
 def test_a_cell_merged_down_a_column_holds_for_each_of_its_records(read):
@@ -104,7 +102,7 @@ def test_a_cell_merged_down_a_column_holds_for_each_of_its_records(read):
 
 
 def test_the_sheet_is_the_only_table_or_is_named(read):
-    assert read(xlsx(notes=[["Scored in May"], ["by Ana"]], scores=SCORES))[1]["sheet"] == "scores"
+    assert read(xlsx(notes=[["Scored in May"], ["by Ana"]], scores=SCORES))[1].sheet == "scores"
     content = xlsx(first=SCORES, Second=SCORES[:2])
     assert read(content, sheet="second")[0].ids == ["P1"]
     for options in ({}, {"sheet": "third"}):

@@ -2,6 +2,7 @@
 
 from app.features.adjustments.job import ADJUSTMENT
 from app.features.adjustments.schemas import AdjustmentResult
+from app.formats.notes import Understood, combined
 from app.store.summaries import summary_of
 from models.trials.adjusted_table import adjust_table
 from worker.jobs.datasets import new_dataset
@@ -15,8 +16,8 @@ def start(context: Context) -> Done:
     parent = context.store.dataset(request.phenotypes, "phenotypes")
     adjusted = adjust_table(load_records(context.store, parent), request, request, context.progress)
     table = adjusted.table
-    understood = {"id_column": table.id_column, "adjustment": context.job.request, "warnings": adjusted.warnings}
-    understood |= id_provenance([parent])
+    understood = Understood(id_column=table.id_column, adjustment=context.job.request, warnings=adjusted.warnings)
+    understood = combined(understood, id_provenance([parent]))
     name = f"{parent.name} (adjusted)"
     dataset = new_dataset(context, table, name, summary_of(parent).files, understood, parent=parent.id)
     [(column, weight_column)] = (table.weight_columns or {}).items()

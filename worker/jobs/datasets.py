@@ -7,7 +7,6 @@ import numpy as np
 
 from app.features.datasets.schemas import ImportRequest, ImportResult
 from app.formats import Aliases, Phenotypes, Understood, Upload, read_aliases, read_genotypes, read_phenotypes
-from app.formats.notes import Notes
 from app.runtime.scratch import scratch_folder
 from app.store.summaries import Preview, StoredFile
 from app.store.tables import Dataset, new_id
@@ -17,7 +16,7 @@ from worker.steps import Context, Done
 
 Data = Genotypes | Phenotypes | Aliases
 
-READERS: dict[str, Callable[..., tuple[Data, Notes]]] = {
+READERS: dict[str, Callable[..., tuple[Data, Understood]]] = {
     "genotypes": read_genotypes,
     "phenotypes": read_phenotypes,
     "aliases": read_aliases,
@@ -39,11 +38,11 @@ def start(context: Context) -> Done:
 
 
 def new_dataset(
-    context: Context, data: Data, name: str, files: list[StoredFile], understood: Understood | Notes, **summary: Any
+    context: Context, data: Data, name: str, files: list[StoredFile], understood: Understood, **summary: Any
 ) -> Dataset:
     """Return the database row of a dataset that holds the data. The caller adds it to the session."""
     summary["files"] = [file.model_dump() for file in files]
-    summary["understood"] = Understood.model_validate(understood).model_dump(mode="json")
+    summary["understood"] = understood.model_dump(mode="json")
     summary["preview"] = _preview(data).model_dump()
     summary |= _counts(data)
     kind = type(data).__name__.lower()

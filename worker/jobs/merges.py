@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 from app.brapi.provenance import merged_provenance
 from app.features.merges.job import admit_merge
@@ -11,6 +10,7 @@ from app.formats import Aliases, Phenotypes
 from app.formats.codings import coding_is_assumed, require_same_coding
 from app.formats.decoding.symbol_codings import require_same_symbols
 from app.formats.limits import MOST_CALLS
+from app.formats.notes import Understood, combined
 from app.formats.phenotypes.appending import append
 from app.formats.phenotypes.spellings import essence, respelled
 from app.runtime.budget import Budget
@@ -33,18 +33,20 @@ def start(context: Context) -> Done:
     aliases = load_aliases(context.store, request.aliases)
     name = request.name or " + ".join(dataset.name for dataset in datasets)[:200]
     data: Genotypes | Phenotypes
-    understood: dict[str, Any] = {"format": "merge", "merge": context.job.request}
-    understood |= merged_provenance(context.store, datasets, bool(request.aliases))
+    provenance = merged_provenance(context.store, datasets, bool(request.aliases))
     if datasets[0].kind == "genotypes":
         admit_merge(Budget.of_worker(Settings()), datasets)
         data, batches, warnings = _genotypes(context, request, datasets, aliases)
         first = understood_of(datasets[0])
-        understood |= {"coding": first.coding, "coding_declared": not coding_is_assumed(first)}
+        inherited = Understood(coding=first.coding, coding_declared=not coding_is_assumed(first))
     else:
         data, batches, warnings = _phenotypes(context, request, datasets, aliases, name)
-        understood |= {"id_column": data.id_column} | id_provenance(datasets)
+        inherited = combined(Understood(id_column=data.id_column), id_provenance(datasets))
     files = [file for dataset in datasets for file in summary_of(dataset).files]
-    dataset = new_dataset(context, data, name, files, understood | {"warnings": warnings}, parents=request.datasets)
+    understood = combined(
+        Understood(format="merge", merge=context.job.request, warnings=warnings), provenance, inherited
+    )
+    dataset = new_dataset(context, data, name, files, understood, parents=request.datasets)
     return Done([dataset], MergeResult(dataset_id=dataset.id, batches=batches, warnings=warnings))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from app.formats import Aliases, Phenotypes, Understood
-from app.formats.notes import Notes
 from app.formats.phenotypes.columns import question, with_ids_from
 from app.formats.phenotypes.known_ids import matching_columns
 from app.formats.phenotypes.spellings import as_known, respelled
@@ -55,10 +54,10 @@ def load_records(store: Store, dataset: Dataset) -> Phenotypes:
     return phenotypes
 
 
-def id_provenance(parents: list[Dataset]) -> Notes:
+def id_provenance(parents: list[Dataset]) -> Understood:
     """Return, for a dataset made from these, the note that the user is known to have named no ID column."""
     is_inferred = all(understood_of(parent).id_declared is False for parent in parents)
-    return {"id_declared": False} if is_inferred else {}
+    return Understood(id_declared=False) if is_inferred else Understood()
 
 
 def load_matched(

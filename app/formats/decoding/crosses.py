@@ -8,7 +8,7 @@ from app.formats import limits
 from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.marker_map import mapped
 from app.formats.decoding.symbols import decode_symbols, is_no_call
-from app.formats.notes import Notes
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
 from app.formats.phenotypes.phenotype_limits import check_size
@@ -82,7 +82,7 @@ class Loci:
         self.names.append(marker.name)
         self._rows.add(marker.line, calls)
 
-    def markers(self, stated: int, marker_map: Table | None = None) -> tuple[Markers, Notes]:
+    def markers(self, stated: int, marker_map: Table | None = None) -> tuple[Markers, Understood]:
         """Return the markers, at their places if a map was sent. There must be as many as the header `stated`."""
         if len(self.names) != stated or not stated:
             raise DataError(
@@ -95,13 +95,13 @@ class Loci:
             )
         require_unique(self.names, "marker name", lambda index: f"{self.file}, row {self._rows.lines[index]}")
         if not marker_map:
-            return Markers.named(self.names), {}
+            return Markers.named(self.names), Understood()
         places, warnings = mapped(self.names, marker_map, self.options)
-        return Markers.named(self.names).with_map_of(places), {"warnings": warnings}
+        return Markers.named(self.names).with_map_of(places), Understood(warnings=warnings)
 
     def decode(
         self, samples: list[str], markers: Markers, coding: str, dominant: Mapping[str, str]
-    ) -> tuple[Genotypes, Notes]:
+    ) -> tuple[Genotypes, Understood]:
         """Return the genotypes.
 
         `dominant` has what C and D mean in this kind of cross, where that is not as in an F2.
@@ -120,7 +120,7 @@ class Loci:
         genotypes, notes = decode_symbols(
             codes, vocabulary, samples, markers, coding, place, self.options.missing_codes
         )
-        return genotypes, notes | {"orientation": "markers_in_rows"}
+        return genotypes, combined(notes, Understood(orientation="markers_in_rows"))
 
     def _recoded(self, call: str, marker: Entry, codes: Mapping[str, str]) -> str:
         if meant := codes.get(call.lower()) or codes.get(call.lower()[::-1]):
@@ -172,7 +172,7 @@ def starred_entries(file: str, lines: Lines) -> Iterator[Entry]:
     yield entry
 
 
-def listed_ids(file: str, ids: list[str], count: int) -> tuple[list[str], Notes]:
+def listed_ids(file: str, ids: list[str], count: int) -> tuple[list[str], Understood]:
     """Return the IDs that a file lists, checked; if it lists none, numbers and a warning."""
     limits.require_within(file, count, limits.MOST_COLUMNS, "individuals")
     if not ids:
@@ -181,7 +181,7 @@ def listed_ids(file: str, ids: list[str], count: int) -> tuple[list[str], Notes]
             "{file} does not name its individuals, so they are numbered from 1, in the file's order.",
             file=file,
         )
-        return [str(number + 1) for number in range(count)], {"warnings": [warning]}
+        return [str(number + 1) for number in range(count)], Understood(warnings=[warning])
     if len(ids) != count:
         raise DataError(
             "wrong_number_of_ids",
@@ -192,10 +192,12 @@ def listed_ids(file: str, ids: list[str], count: int) -> tuple[list[str], Notes]
             stated=count,
         )
     require_unique(ids, "ID", lambda index: f"{file}, individual {index + 1}")
-    return ids, {}
+    return ids, Understood()
 
 
-def ids_among_traits(file: str, count: int, traits: list[Entry], options: ReadOptions) -> tuple[str, list[str], Notes]:
+def ids_among_traits(
+    file: str, count: int, traits: list[Entry], options: ReadOptions
+) -> tuple[str, list[str], Understood]:
     """Return the name of the trait that holds the IDs, and `listed_ids` of its values."""
     values = {trait.name: trait.values for trait in traits}
     distinct = [name for name in named(ID_NAME, list(values)) if len(set(values[name])) == count]
@@ -205,7 +207,7 @@ def ids_among_traits(file: str, count: int, traits: list[Entry], options: ReadOp
 
 def scores(
     file: str, id_column: str, ids: list[str], traits: list[Entry], options: ReadOptions
-) -> tuple[Phenotypes, Notes]:
+) -> tuple[Phenotypes, Understood]:
     """Return the traits as phenotypes, with a record for each individual."""
     if not traits:
         raise DataError(

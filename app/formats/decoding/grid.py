@@ -24,7 +24,7 @@ from app.formats.decoding.letters import decode_letters
 from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_calls
 from app.formats.decoding.symbols import decode_symbols
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
@@ -67,7 +67,7 @@ class Grid:
         """Return the cells with a sample a row, in C order."""
         return _in_c_order(self.cells.T, self.cells.dtype, np.asarray) if self.markers_in_rows else self.cells
 
-    def letters(self, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+    def letters(self, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
         """Return the cells as calls in letters, with the notes of `decode_letters`."""
         return decode_letters(
             self.by_sample, self.vocabulary, samples, markers, options.ploidy, self.place, options.missing_codes
@@ -81,7 +81,7 @@ class Grid:
 
     def symbols(
         self, samples: list[str], markers: Markers, coding: str, options: ReadOptions
-    ) -> tuple[Genotypes, Notes]:
+    ) -> tuple[Genotypes, Understood]:
         """Return the cells as calls in the symbols of a coding, with the notes of `decode_symbols`."""
         return decode_symbols(
             self.by_sample, self.vocabulary, samples, markers, coding, self.place, options.missing_codes, options.ploidy

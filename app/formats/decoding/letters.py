@@ -14,7 +14,7 @@ from numba import njit
 
 from app.formats.codings import MOST_PLOIDY
 from app.formats.decoding.spellings import ALLELE, Call, evident_alleles, split_call, symbolic_alleles
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
@@ -35,7 +35,7 @@ def decode_letters(
     place: Place,
     missing: Sequence[str] = (),
     fixed: bool = False,
-) -> tuple[Genotypes, Notes]:
+) -> tuple[Genotypes, Understood]:
     """Return the genotypes, and the notes `bad_calls` and `warnings`.
 
     `codes` has a sample a row, in any memory order, and indexes at most 65,535 spellings in `vocabulary`. `markers`
@@ -112,7 +112,7 @@ def decode_letters(
                 )
             )
         markers = replace(markers.with_alleles(pairs), observed=np.array(changed) if any(changed) else None)
-    return Genotypes(samples, markers, calls, reader.ploidy), {"bad_calls": bad_calls, "warnings": warnings}
+    return Genotypes(samples, markers, calls, reader.ploidy), Understood(bad_calls=bad_calls, warnings=warnings)
 
 
 def tallied_blocks(codes: np.ndarray, spellings: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

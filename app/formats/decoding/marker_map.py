@@ -10,7 +10,7 @@ import numpy as np
 
 from app.formats import limits
 from app.formats.decoding.exported_map import is_exported, read_to_its_end, with_exported_alleles
-from app.formats.notes import Notes, Understood
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -109,7 +109,7 @@ def mapped(names: list[str], table: Table, options: ReadOptions, letters: bool =
     blank_last = {name: [*cells, ""] for name, cells in columns.items()}  # stands for every absent marker
     markers = annotated([*listed, ""], blank_last, table, lines, options, letters)
     markers = replace(markers.take(np.array([index.get(name, -1) for name in names])), names=names)
-    return markers, table.understood()["warnings"] + unmapped_warnings(table.file, absent)
+    return markers, table.understood().warnings + unmapped_warnings(table.file, absent)
 
 
 def unmapped_warnings(file: str, absent: list[str]) -> list[str]:
@@ -166,11 +166,10 @@ def located(
     return at_positions(replace(markers, chromosomes=known), np.where(unplaced, np.nan, numbers), options.map_unit)
 
 
-def with_unit_of_format(markers: Markers, understood: Understood | Notes) -> Markers:
+def with_unit_of_format(markers: Markers, understood: Understood) -> Markers:
     """Return the markers in their format's usual unit, if nothing else stated one and the positions fit it."""
-    reading = Understood.model_validate(understood)
-    unit = FORMAT_UNITS.get(reading.format or "")
-    if markers.map_unit or not unit or not getattr(reading, "map_unit_stated", True):
+    unit = FORMAT_UNITS.get(understood.format or "")
+    if markers.map_unit or not unit or not understood.map_unit_stated:
         return markers
     known = markers.positions[np.isfinite(markers.positions)]
     fits = not (known % 1).any() if unit == "bp" else not markers.in_base_pairs

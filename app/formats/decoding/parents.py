@@ -15,7 +15,7 @@ from app.formats.codings import bounds
 from app.formats.decoding.grid import Grid
 from app.formats.decoding.letters import FOREIGN, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL, Call, evident_alleles, split_call, symbolic_alleles
-from app.formats.notes import Notes, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -33,7 +33,7 @@ def needs_parents(spelling: str) -> bool:
     return spelling.upper() in ("PRESENT", "ABSENT") or bool(sizes and len(sizes[1]) > 1 and sizes[1].strip("0"))
 
 
-def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the markers that tell the parents apart, and the notes `bad_calls`, `left_out` and `warnings`."""
     names, rows = _parents(grid, options)
     absent = {code.upper() for code in options.missing_codes}
@@ -94,7 +94,7 @@ def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple
     foreign = Notice(
         "foreign_alleles", "{count} calls hold an allele of neither parent, and are missing.", count=bad_calls
     )
-    notes = {"bad_calls": bad_calls, "left_out": dict(left_out)} | warn_if(bad_calls, foreign)
+    notes = combined(Understood(bad_calls=bad_calls, left_out=dict(left_out)), warn_if(bad_calls, foreign))
     return Genotypes(grid.samples, markers, np.concatenate(blocks, axis=1), 2), notes
 
 

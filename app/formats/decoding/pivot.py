@@ -8,7 +8,7 @@ import numpy as np
 from app.formats import limits
 from app.formats.decoding.letters import decode_letters
 from app.formats.memory import admit_calls
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -60,7 +60,7 @@ class Pivot:
             row.frombytes(bytes(2 * (len(self.markers) - len(row))))
         row[column] = code or row[column]
 
-    def decode(self, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+    def decode(self, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
         """Return the genotypes at `markers`, which are this pivot's in their order. The pivot is emptied."""
         if not self._rows:
             raise DataError(
@@ -96,7 +96,7 @@ class Pivot:
                 "conflicting_assays", "{count} calls differ between repeated assays, and are missing.", count=conflicts
             ),
         )
-        return genotypes, combined(decoded, gaps, clashes, {"conflicting_calls": conflicts})
+        return genotypes, combined(decoded, gaps, clashes, Understood(conflicting_calls=conflicts))
 
     def _check_size(self) -> None:
         cells = self._height * len(self.markers)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from app.formats.decoding.grid import Grid, Labels, read_dosages, read_spellings
 from app.formats.decoding.marker_map import is_map, mapped, open_map
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.layout import GLANCE
 from app.formats.text.table import Table
@@ -52,10 +52,10 @@ def report_and_map(
     return only_report(files), None
 
 
-def with_map(genotypes: Genotypes, table: Table | None, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def with_map(genotypes: Genotypes, table: Table | None, options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes at the map's places. Its alleles are not used: they may be of the other strand."""
     if table is None:
-        return genotypes, {}
+        return genotypes, Understood()
     if not is_map(table):
         raise DataError(
             "not_a_map",
@@ -63,7 +63,7 @@ def with_map(genotypes: Genotypes, table: Table | None, options: ReadOptions) ->
             file=table.file,
         )
     places, warnings = mapped(genotypes.markers.names, table, options)
-    return replace(genotypes, markers=genotypes.markers.with_map_of(places)), {"warnings": warnings}
+    return replace(genotypes, markers=genotypes.markers.with_map_of(places)), Understood(warnings=warnings)
 
 
 def refuse_settings(file: str, what: str, options: ReadOptions, **allowed: Iterable[object]) -> None:
@@ -118,7 +118,7 @@ def take_rows(grid: Grid, rows: list[int]) -> Grid:
     return replace(grid, labels=labels, lines=[grid.lines[row] for row in rows], cells=grid.cells[rows])
 
 
-def distinct_samples(grid: Grid) -> tuple[list[str], Notes]:
+def distinct_samples(grid: Grid) -> tuple[list[str], Understood]:
     """Return the grid's samples, with repeats of a name as `name#2`, `name#3`. Other faults in names are refused."""
     samples = []
     taken = set(grid.samples)
@@ -144,7 +144,7 @@ def distinct_samples(grid: Grid) -> tuple[list[str], Notes]:
     )
 
 
-def understood(table: Table, orientation: str, coding: str, *notes: Notes) -> Notes:
+def understood(table: Table, orientation: str, coding: str, *notes: Understood) -> Understood:
     """Return the notes of a report: its layout and coding, and the other `notes`."""
-    layout = {"orientation": orientation, "separator": table.separator, "header_row": table.header_line}
-    return combined(layout, {"coding": coding}, *notes)
+    layout = Understood(orientation=orientation, separator=table.separator, header_row=table.header_line)
+    return combined(layout, Understood(coding=coding), *notes)

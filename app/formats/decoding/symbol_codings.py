@@ -14,7 +14,7 @@ from app.formats.decoding.symbols import (
     meaning,
     without_missing,
 )
-from app.formats.notes import Notes, Understood
+from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.genotypes.genotypes import Genotypes
 
@@ -54,11 +54,10 @@ def coding_of_alleles(pair: Pair) -> str | None:
     return OUTCROSS if pair in OUTCROSS_PAIRS else None
 
 
-def coding_to_reuse(earlier: Genotypes, later: Genotypes, understood: Understood | Notes) -> str | None:
+def coding_to_reuse(earlier: Genotypes, later: Genotypes, understood: Understood) -> str | None:
     """Return the symbols of the earlier genotypes, if a later table is too small to show them, as `AA` alone is."""
-    reading = Understood.model_validate(understood)
-    is_lettered = reading.format == "table" and reading.coding in ("letters", BY_CASE, OUTCROSS)
-    if not is_lettered or reading.coding_declared:
+    is_lettered = understood.format == "table" and understood.coding in ("letters", BY_CASE, OUTCROSS)
+    if not is_lettered or understood.coding_declared:
         return None
     ours, theirs = earlier.markers, later.markers
     shared = set(theirs.names)
@@ -72,7 +71,7 @@ def coding_to_reuse(earlier: Genotypes, later: Genotypes, understood: Understood
     return None if codings == {F2} and not could_be_f2 else codings.pop()
 
 
-def require_same_symbols(earlier: Genotypes, later: Genotypes, understood: Understood | Notes) -> None:
+def require_same_symbols(earlier: Genotypes, later: Genotypes, understood: Understood) -> None:
     """Refuse a later table that was read in other symbols than the earlier genotypes."""
     if coding := coding_to_reuse(earlier, later, understood):
         raise DataError(

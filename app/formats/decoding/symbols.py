@@ -19,7 +19,7 @@ from app.formats import memory
 from app.formats.codings import BY_CASE, F2, GT, MOST_PLOIDY, OUTCROSS
 from app.formats.decoding.letters import Pair, Place, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.cells.names import require_unique
@@ -66,7 +66,7 @@ def decode_symbols(
     place: Place,
     missing: Sequence[str] = (),
     ploidy: int | None = None,
-) -> tuple[Genotypes, Notes]:
+) -> tuple[Genotypes, Understood]:
     """Return the genotypes, and the notes `coding`, `partial_calls` and `warnings`.
 
     Arguments are as for `decode_letters`.
@@ -77,7 +77,7 @@ def decode_symbols(
         )
     texts = without_missing(vocabulary, missing)
     ploidy = ploidy or _ploidy(texts, coding)
-    dropped: Notes = {}
+    dropped = Understood()
     if coding == GT:
         codes, texts, markers, place, dropped = _biallelic(codes, texts, markers, place)
     symbols = _symbols(codes, texts, coding, ploidy, place)
@@ -171,7 +171,7 @@ def _ploidy(texts: list[str], coding: str) -> int:
 
 def _biallelic(
     codes: np.ndarray, texts: list[str], markers: Markers, place: Place
-) -> tuple[np.ndarray, list[str], Markers, Place, Notes]:
+) -> tuple[np.ndarray, list[str], Markers, Place, Understood]:
     """Return the arguments without the markers that have an allele 2, and notes of those.
 
     With no call like 0/1, the alleles may be 1 and 2, and nothing is left out.
@@ -179,7 +179,7 @@ def _biallelic(
     alleles = [set(_copies(text)) if NUMBERED_ALLELES.fullmatch(text) else set() for text in texts]
     has_third = np.array([bool(each - set("01.")) for each in alleles])
     if not has_third.any() or {"0", "1"} not in alleles:
-        return codes, texts, markers, place, {}
+        return codes, texts, markers, place, Understood()
     kept = np.flatnonzero(~has_third[codes].any(axis=0))
     count = len(markers) - len(kept)
     if not len(kept):
@@ -192,7 +192,7 @@ def _biallelic(
         count,
         Notice("multiallelic_left_out", "{count} markers have more than two alleles, and are left out.", count=count),
     )
-    notes["left_out"] = {"multiallelic": count}
+    notes = combined(notes, Understood(left_out={"multiallelic": count}))
     texts = ["" if third else text for text, third in zip(texts, has_third, strict=True)]
     return codes[:, kept], texts, markers.take(kept), lambda sample, marker: place(sample, kept[marker]), notes
 
@@ -229,7 +229,7 @@ def _with_alleles(markers: Markers, kinds: list[tuple[Pair, ...]]) -> Markers:
     return replace(taken, names=names, observed=uncalled if uncalled.any() else None)
 
 
-def _notes(coding: str, partial_calls: int, split_markers: int) -> Notes:
+def _notes(coding: str, partial_calls: int, split_markers: int) -> Understood:
     partial = warn_if(
         partial_calls,
         Notice(
@@ -247,4 +247,4 @@ def _notes(coding: str, partial_calls: int, split_markers: int) -> Notes:
             count=split_markers,
         ),
     )
-    return combined(partial, split, {"coding": coding, "partial_calls": partial_calls})
+    return combined(partial, split, Understood(coding=coding, partial_calls=partial_calls))

@@ -11,7 +11,7 @@ from app.formats.decoding import reports
 from app.formats.decoding.grid import Grid, read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -39,7 +39,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(_has_parameters(file) or reports.opens_with(file, _names_arrays) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
 
     def is_calls(sent: list[Upload]) -> bool:
@@ -135,7 +135,7 @@ def _legend(table: Table) -> dict[str, str]:
     return legend
 
 
-def _decode(grid: Grid, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _decode(grid: Grid, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
     missing = reports.missing_calls(options) | dict.fromkeys(NO_CALLS, MISSING)
     written = {text.upper() for text in grid.vocabulary} - set(missing)
     if any(re.fullmatch(r"[ACGT/-]*[CGT][ACGT/-]*", text) for text in written) and not written & {"AB", "BB"}:
@@ -147,7 +147,7 @@ def _decode(grid: Grid, samples: list[str], markers: Markers, options: ReadOptio
     is_from_polyploid_caller = ploidy > 2 and not legend and all(text.lstrip("-").isdigit() for text in written)
     if is_from_polyploid_caller:
         dosages = {str(dosage): dosage for dosage in range(MISSING, ploidy + 1)}
-        return Genotypes(samples, markers, grid.translate(dosages | missing), ploidy), {"coding": DOSAGE}
+        return Genotypes(samples, markers, grid.translate(dosages | missing), ploidy), Understood(coding=DOSAGE)
     reports.refuse_settings(grid.table.file, "a file of diploid Axiom calls", options, coding=[DOSAGE], ploidy=[2])
     legend = USUAL_CODES | legend
     foreign_calls = set(filter(_is_foreign, legend.values()))
@@ -159,7 +159,7 @@ def _decode(grid: Grid, samples: list[str], markers: Markers, options: ReadOptio
         count,
         Notice("foreign_alleles", "{count} calls hold an allele other than A and B, and are missing.", count=count),
     )
-    return Genotypes(samples, markers, calls, 2), combined(notes, {"bad_calls": count})
+    return Genotypes(samples, markers, calls, 2), combined(notes, Understood(bad_calls=count))
 
 
 def _is_foreign(call: str) -> bool:

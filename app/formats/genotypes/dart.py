@@ -17,7 +17,7 @@ from app.formats.decoding import reports
 from app.formats.decoding.grid import Grid, read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
-from app.formats.notes import Notes, warn_if
+from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.layout import GLANCE
 from app.formats.text.table import Table, find_table
@@ -56,7 +56,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(reports.opens_with(file, _is_sign) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     grid, layout = _read_report(reports.only_report(files), options)
     if _label(grid, SNP_COLUMN) or any(">" in name or "|ref" in name.lower() for name in grid.markers):
@@ -156,7 +156,7 @@ def _is_header(cells: list[str]) -> bool:
     return column_of(cells, OWN_COLUMN) is not None or {"alleleid", "snp"} <= set(map(plain, cells[:GLANCE]))
 
 
-def _read_report(file: Upload, options: ReadOptions) -> tuple[Grid, Notes]:
+def _read_report(file: Upload, options: ReadOptions) -> tuple[Grid, Understood]:
     """Return the scores as spellings, under the breeder's names for samples. The first label names the marker."""
     table = find_table(file, options, _is_header, "DArT's header, with AlleleID, CloneID or MarkerID and its metrics")
     starred = [(line, cells) for line, cells in table.preamble if 1 < _stars(cells) < len(cells)]
@@ -172,7 +172,7 @@ def _label(grid: Grid, *patterns: str) -> list[str]:
     return [] if index is None else grid.labels[index]
 
 
-def _on_best_genome(markers: Markers, grid: Grid, options: ReadOptions) -> tuple[Markers, Notes]:
+def _on_best_genome(markers: Markers, grid: Grid, options: ReadOptions) -> tuple[Markers, Understood]:
     """Return the markers' places on the genome that most of them align to."""
     names = [grid.table.header[column] for column in grid.label_columns]
     genomes = {}
@@ -182,7 +182,7 @@ def _on_best_genome(markers: Markers, grid: Grid, options: ReadOptions) -> tuple
         if positions:
             genomes[name] = chromosomes, positions
     if not genomes:
-        return markers, {}
+        return markers, Understood()
     best = max(genomes, key=lambda name: sum(cell not in ("", "0") for cell in genomes[name][1]))
     notes = warn_if(
         len(genomes) > 1,
@@ -206,14 +206,14 @@ def _marker_columns(table: Table, starred: list[list[str]]) -> int:
     return min(count, len(table.header))
 
 
-def _with_sample_names(table: Table, starred: list[tuple[int, list[str]]], count: int) -> tuple[Table, Notes]:
+def _with_sample_names(table: Table, starred: list[tuple[int, list[str]]], count: int) -> tuple[Table, Understood]:
     """DArTag heads its columns with the lab's own numbers, and has the samples' names in the row above."""
     is_dartag = column_of(table.header[:count], "alleleid|cloneid") is None
     if not is_dartag or len(starred) < DARTAG_STARRED_ROWS or not all(map(str.isdigit, table.header[count:])):
-        return table, {}
+        return table, Understood()
     line, cells = starred[DARTAG_STARRED_ROWS - 1]
     table.check_width(line, cells)
-    return replace(table, header=table.header[:count] + cells[count : len(table.header)]), {"sample_row": line}
+    return replace(table, header=table.header[:count] + cells[count : len(table.header)]), Understood(sample_row=line)
 
 
 def _paired_rows(grid: Grid) -> tuple[list[int], list[int]] | None:

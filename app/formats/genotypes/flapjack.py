@@ -7,7 +7,7 @@ from app.formats.codings import SYMBOLS
 from app.formats.decoding import reports
 from app.formats.decoding.grid import read_spellings
 from app.formats.decoding.marker_map import open_headerless_map, open_map
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -22,7 +22,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(map(_kind, files))
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     file, *maps = sorted(files, key=lambda file: (_kind(file) != "GENOTYPE", _kind(file) == "MAP"))
     if _kind(file) not in ("GENOTYPE", "") or len(maps) > 1 or any(_kind(each) not in ("MAP", "") for each in maps):
@@ -40,7 +40,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     markers = Markers.named(grid.markers)
     if not grid.vocabulary:
         genotypes = Genotypes(samples, markers, grid.calls(), options.ploidy or 2)
-        decoded = Notes()
+        decoded = Understood()
     elif symbols := grid.symbol_coding(options):
         genotypes, decoded = grid.symbols(samples, markers, symbols, options)
     else:

@@ -16,7 +16,7 @@ from app.formats.decoding.spellings import NO_CALL
 from app.formats.genotypes import misfits, other_columns
 from app.formats.genotypes.orientation import has_markers_in_rows, label_columns
 from app.formats.genotypes.other_columns import Cells
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text.layout import GLANCE, holds_calls
 from app.formats.text.table import Table, find_table
@@ -34,7 +34,7 @@ JOINMAP_NOTE = re.compile(r"<\w\wx\w\w>|\{[01-]{2}\}|\([\w,-]+\)|")  # segregati
 NOT_NUCLEOTIDES = re.compile(r"[^ACGTIDXB+]*")
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     file, map_file = _calls_and_map(files, options)
     if map_file:
@@ -74,12 +74,12 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
         notes = combined(notes, other_columns.doubts(file.name, grid.markers, on_map))
     if map_file:
         genotypes = with_exported_names(genotypes, open_map(map_file, options))
-    understood = table.understood()
     orientation = "markers_in_rows" if markers_in_rows else "samples_in_rows"
-    return genotypes, combined(understood, notes, {"orientation": orientation, "id_column": table.header[labels[0]]})
+    layout = Understood(orientation=orientation, id_column=table.header[labels[0]])
+    return genotypes, combined(table.understood(), notes, layout)
 
 
-def _decoded(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered: bool) -> tuple[Genotypes, Notes]:
+def _decoded(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered: bool) -> tuple[Genotypes, Understood]:
     """Return the genotypes, and notes that name their `coding`."""
     symbols = grid.symbol_coding(options) if lettered else None
     markers, map_warnings = _markers(grid, map_file, options, lettered and symbols != GT)
@@ -95,7 +95,7 @@ def _decoded(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered
     else:
         coding = options.coding or DOSAGE
         genotypes, notes = _dosages(grid, markers, options)
-    return genotypes, combined({"warnings": map_warnings}, notes, {"coding": coding})
+    return genotypes, combined(Understood(warnings=map_warnings), notes, Understood(coding=coding))
 
 
 def _calls_and_map(files: list[Upload], options: ReadOptions) -> tuple[Upload, Upload | None]:
@@ -177,7 +177,7 @@ def _markers(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered
     return markers, warnings
 
 
-def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
     misfits.refuse_an_allele_a_column(grid)
     file = grid.table.file
     written = sorted({text.upper() for text in grid.vocabulary} - NO_CALL - set(map(str.upper, options.missing_codes)))
@@ -191,7 +191,7 @@ def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genoty
         )
     genotypes, notes = grid.letters(grid.samples, markers, options)
     unknown = NOT_NUCLEOTIDES.fullmatch("".join(written)) and any(text.strip("N/:|.-") for text in written)
-    if not any(markers.counted) and (unknown or notes["bad_calls"] > 2 + genotypes.calls.size / 5):
+    if not any(markers.counted) and (unknown or notes.bad_calls > 2 + genotypes.calls.size / 5):
         raise DataError(
             "unknown_letters",
             "{file} has calls such as {calls:8}, which are not nucleotides, A/H/B or X/Y at markers of two alleles. "
@@ -202,12 +202,12 @@ def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genoty
     return genotypes, notes
 
 
-def _dosages(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _dosages(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
     calls = grid.calls()
     if not options.coding:
         refuse_undeclared_halves(calls, grid.table.file)
     genotypes = Genotypes(grid.samples, markers, calls, options.ploidy or 2)
-    return genotypes, {"warnings": _doubts(grid.table.file, calls, options)}
+    return genotypes, Understood(warnings=_doubts(grid.table.file, calls, options))
 
 
 def _doubts(file: str, calls: np.ndarray, options: ReadOptions) -> list[str]:

@@ -13,7 +13,7 @@ from app.formats.decoding.grid import Grid
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
 from app.formats.decoding.spellings import GAP, NO_CALL
-from app.formats.notes import Notes, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -33,7 +33,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(reports.opens_with(file, _is_header) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
 
     def open_report() -> Table:
@@ -77,7 +77,7 @@ def _alleles(cell: str) -> list[str]:
     return [allele for allele in alleles if allele != GAP or len(alleles) <= 2]
 
 
-def _biallelic(grid: Grid) -> tuple[Grid, Notes]:
+def _biallelic(grid: Grid) -> tuple[Grid, Understood]:
     kept = [row for row, cell in enumerate(grid.labels[1]) if len(_alleles(cell)) <= 2]
     if not kept:
         raise DataError(
@@ -90,10 +90,10 @@ def _biallelic(grid: Grid) -> tuple[Grid, Notes]:
         count,
         Notice("multiallelic_left_out", "{count} markers list more than two alleles, and are left out.", count=count),
     )
-    return reports.take_rows(grid, kept), notes | {"left_out": {"multiallelic": count}}
+    return reports.take_rows(grid, kept), combined(notes, Understood(left_out={"multiallelic": count}))
 
 
-def _unlisted_calls(genotypes: Genotypes, declared: Markers) -> Notes:
+def _unlisted_calls(genotypes: Genotypes, declared: Markers) -> Understood:
     found = genotypes.markers
     count = 0
     for marker in np.flatnonzero([] if found.observed is None else found.observed).tolist():
@@ -114,7 +114,7 @@ def _unlisted_calls(genotypes: Genotypes, declared: Markers) -> Notes:
     )
 
 
-def _on_plus_strand(markers: Markers, grid: Grid) -> tuple[Markers, Notes]:
+def _on_plus_strand(markers: Markers, grid: Grid) -> tuple[Markers, Understood]:
     pairs = list(zip(markers.counted, markers.other, strict=True))
     count = 0
     column = column_of(grid.table.header[: len(grid.labels)], "strand")
@@ -130,4 +130,4 @@ def _on_plus_strand(markers: Markers, grid: Grid) -> tuple[Markers, Notes]:
             count=count,
         ),
     )
-    return markers.with_alleles(pairs), notes | {"complemented": count}
+    return markers.with_alleles(pairs), combined(notes, Understood(complemented=count))

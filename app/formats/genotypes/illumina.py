@@ -11,7 +11,7 @@ from app.formats.decoding.grid import read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.pivot import Pivot
 from app.formats.decoding.reports import column_of
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -31,7 +31,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(reports.opens_with(file, _is_long) or _has_sections(file) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     wanted = "a [Data] section with SNP Name and Sample ID, or with a sample a column"
     file, marker_map = reports.report_and_map(files, recognises, options)
@@ -72,7 +72,7 @@ def _allele_columns(table: Table) -> tuple[str, int, int]:
     )
 
 
-def _read_long(table: Table, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _read_long(table: Table, options: ReadOptions) -> tuple[Genotypes, Understood]:
     header = table.header
     (strand, first, second) = _allele_columns(table)
     sample = column_of(header, *SAMPLE) or 0
@@ -95,10 +95,11 @@ def _read_long(table: Table, options: ReadOptions) -> tuple[Genotypes, Notes]:
     if strand == "AB":
         markers = markers.with_alleles([("B", "A")] * len(markers))
     genotypes, notes = pivot.decode(markers, options)
-    return genotypes, notes | {"id_column": header[sample], "allele_columns": [header[first], header[second]]}
+    layout = Understood(id_column=header[sample], allele_columns=[header[first], header[second]])
+    return genotypes, combined(notes, layout)
 
 
-def _read_matrix(table: Table, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _read_matrix(table: Table, options: ReadOptions) -> tuple[Genotypes, Understood]:
     lines = (
         table.rest if table.separator == "|" else (SCORE.sub("", line) if "|" in line else line for line in table.rest)
     )
@@ -109,7 +110,7 @@ def _read_matrix(table: Table, options: ReadOptions) -> tuple[Genotypes, Notes]:
     return genotypes, combined(repeats, decoded)
 
 
-def _shortfall(table: Table, genotypes: Genotypes) -> Notes:
+def _shortfall(table: Table, genotypes: Genotypes) -> Understood:
     """Return a warning if the report holds less than its header says, as one that was cut short does."""
     stated = {plain(cells[0]): "".join(cells[1:]) for _, cells in table.preamble}
     found = {"SNPs": len(genotypes.markers), "Samples": len(genotypes.samples)}
@@ -127,4 +128,4 @@ def _shortfall(table: Table, genotypes: Genotypes) -> Notes:
                     found=count,
                 )
             )
-    return {"warnings": warnings}
+    return Understood(warnings=warnings)

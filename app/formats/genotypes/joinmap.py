@@ -14,7 +14,7 @@ from app.formats.codings import F2, OUTCROSS
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry, Lines
 from app.formats.decoding.marker_map import located, unmapped_warnings
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -54,7 +54,7 @@ def has_traits(file: Upload) -> bool:
     return "ntrt" in _opening_settings(file)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     if traits := [file.name for file in files if has_traits(file)]:
         raise DataError(
@@ -82,10 +82,10 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
         names = " ".join(names).split()
     samples, numbered = crosses.listed_ids(file.name, names, loci.individuals)
     genotypes, notes = loci.decode(samples, markers, OUTCROSS if population == "CP" else F2, _dominant(population))
-    return genotypes, combined(numbered, notes, places, {"cross": population})
+    return genotypes, combined(numbered, notes, places, Understood(cross=population))
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the traits of a .qua, which has their names and then the values of one individual after another."""
     file = reports.only_report(files)
     if not has_traits(file):
@@ -183,7 +183,7 @@ def _dominant(population: str) -> dict[str, str]:
     return crosses.IN_BACKCROSSES if population in ("BC", "BC1") else {}
 
 
-def _in_groups(markers: Markers, file: Upload, options: ReadOptions) -> tuple[Markers, Notes]:
+def _in_groups(markers: Markers, file: Upload, options: ReadOptions) -> tuple[Markers, Understood]:
     """Return the markers at their places in a .map, which lists names and cM below each line `group NAME`."""
     places: dict[str, tuple[str, str]] = {}
     group = ""
@@ -198,4 +198,4 @@ def _in_groups(markers: Markers, file: Upload, options: ReadOptions) -> tuple[Ma
     in_centimorgans = options.model_copy(update={"map_unit": options.map_unit or "cM"})
     markers = located(markers, groups, positions, lambda i: f"{file.name}, {markers.names[i][:60]!r}", in_centimorgans)
     absent = [name for name in markers.names if name not in places]
-    return markers, {"warnings": unmapped_warnings(file.name, absent)}
+    return markers, Understood(warnings=unmapped_warnings(file.name, absent))

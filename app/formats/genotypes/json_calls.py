@@ -12,7 +12,7 @@ from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_alleles
 from app.formats.decoding.symbols import FORMS, NUMBERED_ALLELES, SEGREGATIONS, is_no_call, meaning
 from app.formats.limits import MOST_SPELLINGS, require_within
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.cells.names import require_unique
@@ -30,7 +30,7 @@ def decode_request(
     panel: Panel,
     coding: str | None,
     strand: Strand | None,
-) -> tuple[Genotypes, Notes]:
+) -> tuple[Genotypes, Understood]:
     """Return the genotypes and notes. Letters are read against the model's alleles; dosages stay unverified."""
     has_text = any(str in set(map(type, row)) for row in rows)
     if has_text:
@@ -60,7 +60,7 @@ def decode_request(
         )
     is_plain = not has_text or any(_is_number(call) for row in rows for call in set(row))
     declared = bool(coding) or not is_plain
-    return genotypes, {"format": "table", "coding": "dosage", "coding_declared": declared, "warnings": warnings}
+    return genotypes, Understood(format="table", coding="dosage", coding_declared=declared, warnings=warnings)
 
 
 def _with_both_gametes(names: list[str], rows: list[list[Call]], known: Markers) -> tuple[list[str], list[list[Call]]]:
@@ -139,7 +139,7 @@ def decode_calls(
         calls, bad_calls = _with_symbols(calls, codes, list(spellings), markers, ploidy, place)
         lettered, notes = decode_letters(codes, list(spellings), samples, markers, ploidy, place, fixed=True)
         np.copyto(calls, lettered.calls, where=codes > 0)
-        bad_calls += notes["bad_calls"]
+        bad_calls += notes.bad_calls
     if not coding:
         refuse_undeclared_halves(calls, "The request")
     return Genotypes(samples, markers, calls, ploidy), bad_calls

@@ -10,7 +10,7 @@ from app.formats.decoding import reports
 from app.formats.decoding.pivot import Pivot
 from app.formats.decoding.reports import column_of
 from app.formats.decoding.spellings import ALLELE, NO_CALL
-from app.formats.notes import Notes, warn_if
+from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
@@ -38,7 +38,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(reports.opens_with(file, _is_sign) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     wanted = "a header with SubjectID, SNPID and Call, or one that starts with DNA \\ Assay"
     file, marker_map = reports.report_and_map(files, recognises, options)
@@ -64,7 +64,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     )
     orientation = "call_per_row" if is_long else "samples_in_rows"
     return genotypes, reports.understood(
-        table, orientation, "letters", decoded, places, nameless, {"control_calls": controls}
+        table, orientation, "letters", decoded, places, nameless, Understood(control_calls=controls)
     )
 
 

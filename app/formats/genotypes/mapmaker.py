@@ -12,7 +12,7 @@ from itertools import islice
 from app.formats.codings import F2
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -38,7 +38,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(crosses.data_type(line) for file in files for line in crosses.opening(file, "#")[:1])
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     file, marker_map = reports.report_and_map(files, recognises, options)
     header, entries = _open(file, options)
@@ -50,10 +50,10 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     traits, _ = _traits(file.name, header, entries)
     _, samples, numbered = crosses.ids_among_traits(file.name, header.individuals, traits, options)
     genotypes, notes = loci.decode(samples, markers, F2, crosses.DOMINANT_CALLS.get(header.cross, {}))
-    return genotypes, combined(numbered, notes, places, {"cross": header.cross})
+    return genotypes, combined(numbered, notes, places, Understood(cross=header.cross))
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the traits in the file, and what was understood about them."""
     file = reports.only_report(files)
     header, entries = _open(file, options)
@@ -89,7 +89,7 @@ def _symbols(words: list[str]) -> dict[str, str]:
     return {own.swapcase()[0]: meant for own, meant in symbols.items()} | symbols
 
 
-def _traits(file: str, header: Header, entries: Iterator[Entry]) -> tuple[list[Entry], Notes]:
+def _traits(file: str, header: Header, entries: Iterator[Entry]) -> tuple[list[Entry], Understood]:
     """Return the traits that have values, and a warning of those given as equations."""
     found = list(islice(entries, header.traits + 1))
     if len(found) != header.traits:

@@ -12,7 +12,7 @@ from app.formats.codings import F2, OUTCROSS
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry
 from app.formats.decoding.marker_map import located
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -60,7 +60,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(_is_header(crosses.opening(file, "#")[:2]) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     file, marker_map = reports.report_and_map(files, recognises, options)
     header, entries = _open(file, options)
@@ -77,10 +77,10 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     samples, numbered = crosses.listed_ids(file.name, header.ids, header.individuals)
     coding = OUTCROSS if header.cross == "outcross" else F2
     genotypes, notes = loci.decode(samples, markers, coding, crosses.DOMINANT_CALLS.get(header.cross, {}))
-    return genotypes, combined(numbered, notes, mapped, {"cross": header.cross})
+    return genotypes, combined(numbered, notes, mapped, Understood(cross=header.cross))
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the traits in the file, and what was understood about them."""
     file = reports.only_report(files)
     header, entries = _open(file, options)

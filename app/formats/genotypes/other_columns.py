@@ -20,7 +20,7 @@ from app.formats.decoding.spellings import split_call
 from app.formats.decoding.strays import NO_CALL_CODE
 from app.formats.decoding.symbols import NUMBERED_ALLELES
 from app.formats.genotypes.orientation import ANNOTATION_NAME
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
@@ -120,13 +120,13 @@ def beside_samples(header: list[str], cells: Cells, lettered: bool, options: Rea
     return sorted(found | {column.index for column in neighbours if named(ANNOTATION_NAME, [column.title])})
 
 
-def doubts(file: str, markers: list[str], mapped: Collection[str]) -> Notes:
+def doubts(file: str, markers: list[str], mapped: Collection[str]) -> Understood:
     """Return a warning of markers at either end that are titled like traits, while all the others are numbered."""
     ends = [title for side in (markers, markers[::-1]) for title in takewhile(TRAIT_TITLE.fullmatch, side)]
     between = [title for title in markers[:100] if title not in ends]
     titles = [title for title in ends if title not in mapped]
     if not titles or len(between) <= len(ends) or any(map(TRAIT_TITLE.fullmatch, between)):
-        return {}
+        return Understood()
     warning = Notice(
         "markers_titled_like_traits",
         "These columns of {file} hold calls and are read as markers, though their titles are unlike the others': "
@@ -134,7 +134,7 @@ def doubts(file: str, markers: list[str], mapped: Collection[str]) -> Notes:
         file=file,
         columns=titles,
     )
-    return {"warnings": [warning]}
+    return Understood(warnings=[warning])
 
 
 def likely_markers(header: list[str], cells: Cells) -> list[list[str]]:
@@ -162,7 +162,7 @@ def refuse_rival_ids(table: Table, cells: Cells, id_column: int, others: list[in
         )
 
 
-def notes(table: Table, others: list[int], markers_in_rows: bool) -> Notes:
+def notes(table: Table, others: list[int], markers_in_rows: bool) -> Understood:
     """Return the note `left_out_columns`, and a warning that names them."""
     titles = [table.header[column] for column in others]
     if markers_in_rows:
@@ -180,7 +180,7 @@ def notes(table: Table, others: list[int], markers_in_rows: bool) -> Notes:
             file=table.file,
             columns=titles,
         )
-    return {"left_out_columns": titles, "warnings": [warning]}
+    return Understood(left_out_columns=titles, warnings=[warning])
 
 
 def one_row_a_plant(records: Genotypes, place: Callable[[int], str]) -> Genotypes:

@@ -5,7 +5,7 @@ from bed_reader import open_bed
 
 from app.formats.codings import DOSAGE
 from app.formats.genotypes import plink_set
-from app.formats.notes import Notes
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -20,7 +20,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(file.head().startswith(plink_set.MAGIC) or plink_set.suffix(file) in PARTS for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     bed, bim, fam = plink_set.whole_set(files, list(map(plink_set.part_of, files)), PARTS)
     plink_set.require_diploid(bed, options)
@@ -53,4 +53,4 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     with open_bed(bed.path, iid_count=len(samples), sid_count=len(markers), count_A1=True) as reader:
         calls = reader.read(dtype="int8", order="C")
     np.maximum(calls, MISSING, out=calls)  # bed-reader marks a missing call -127
-    return Genotypes(samples, markers, calls, 2), {"id_column": "IID", "coding": DOSAGE, "warnings": []} | notes
+    return Genotypes(samples, markers, calls, 2), combined(Understood(id_column="IID", coding=DOSAGE), notes)

@@ -15,7 +15,7 @@ from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.letters import decode_letters
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.plink_set import Rows
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -36,7 +36,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(map(_calls_part, files)) or {".ped", ".map"} <= set(map(plink_set.suffix, files))
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     parts = [_calls_part(file) or plink_set.suffix(file) for file in files]
     transposed = ".tped" in parts
@@ -56,7 +56,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     codes = rows.finish().T if transposed else rows.finish()
     genotypes, decoded = _decode(codes, rows.vocabulary, samples, markers, place, options)
     orientation = "markers_in_rows" if transposed else "samples_in_rows"
-    return genotypes, combined({"id_column": "IID", "orientation": orientation}, places, decoded)
+    return genotypes, combined(Understood(id_column="IID", orientation=orientation), places, decoded)
 
 
 def _calls_part(file: Upload) -> str:
@@ -160,7 +160,7 @@ def _decode(
     markers: Markers,
     place: Callable[[int, int], str],
     options: ReadOptions,
-) -> tuple[Genotypes, Notes]:
+) -> tuple[Genotypes, Understood]:
     absent = {"0", "N", ".", "-9", *options.missing_codes}
     calls = ["" if set(call.split("/")) <= absent else call for call in vocabulary]
     alleles = {allele for call in calls if call for allele in call.split("/")}
@@ -170,7 +170,7 @@ def _decode(
             "numbered_alleles",
             "The alleles are 1 and 2, which PLINK numbers anew in each file. Export every batch in letters.",
         )
-        notes = {"coding": DOSAGE, "warnings": [warning]}
+        notes = Understood(coding=DOSAGE, warnings=[warning])
         return Genotypes(samples, markers, np.ascontiguousarray(dosages[codes]), 2), notes
     if alleles <= set("1234"):
         calls = [call.translate(BASES) for call in calls]
@@ -187,4 +187,4 @@ def _decode(
             command="`plink --make-bed`",
         )
     genotypes, notes = decode_letters(codes, calls, samples, markers, 2, place)
-    return genotypes, notes | {"coding": "letters"}
+    return genotypes, combined(notes, Understood(coding="letters"))

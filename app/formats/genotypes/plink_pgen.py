@@ -11,7 +11,7 @@ from app.formats.codings import DOSAGE
 from app.formats.converters import convert
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.sites import POSITION, site_markers
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from app.runtime.scratch import scratch_folder
@@ -36,7 +36,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(plink_set.part_of(file) == ".pgen" or plink_set.suffix(file) == ".pvar" for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     parts = [STANDS_FOR.get(part, part) for part in map(plink_set.part_of, files)]
     pgen, pvar, psam = plink_set.whole_set(files, parts, PARTS)
@@ -48,7 +48,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
         markers, allele_counts, notes = _markers(_as_text(pvar, scratch / "pvar"), options)
         _require_shape(pgen, len(allele_counts), len(samples), pvar, psam)
         calls, phases = _calls(pgen, allele_counts, len(samples), scratch)
-    return Genotypes(samples, markers, calls, 2, phases), {"id_column": "IID", "coding": DOSAGE} | notes
+    return Genotypes(samples, markers, calls, 2, phases), combined(Understood(id_column="IID", coding=DOSAGE), notes)
 
 
 def _as_text(pvar: Upload, scratch: Path) -> Upload:
@@ -84,7 +84,7 @@ def _named_columns(
     return lines, dict(zip(header, cells, strict=False))
 
 
-def _markers(pvar: Upload, options: ReadOptions) -> tuple[Markers, np.ndarray, Notes]:
+def _markers(pvar: Upload, options: ReadOptions) -> tuple[Markers, np.ndarray, Understood]:
     """Return the biallelic markers, and the number of alleles of every variant."""
     lines, columns = _named_columns(pvar, SITE, BIM, options)
     for line, position in zip(lines, columns["POS"], strict=True):
@@ -117,7 +117,7 @@ def _markers(pvar: Upload, options: ReadOptions) -> tuple[Markers, np.ndarray, N
             "multiallelic_left_out", "{file}: Multi-allelic variants, left out: {count:,}.", file=pvar.name, count=count
         ),
     )
-    notes = combined(left_out, {"left_out": {"multiallelic": count}, "warnings": renamings}, places)
+    notes = combined(left_out, Understood(left_out={"multiallelic": count}, warnings=renamings), places)
     return markers, allele_counts, notes
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from app.formats.codings import DOSAGE
 from app.formats.decoding import reports
 from app.formats.decoding.grid import read_dosages
-from app.formats.notes import Notes
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text.table import find_table
 from app.formats.upload import Upload
@@ -27,7 +27,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(reports.opens_with(file, _is_header) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     file, marker_map = reports.report_and_map(files, recognises, options)
     table = find_table(file, options, _is_header, "the header FID IID PAT MAT SEX PHENOTYPE")
@@ -44,21 +44,20 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
     require_unique(markers.names, "marker name", lambda index: grid.column(kept[index]))
     dropped = len(names) - len(kept)
     calls = np.take(grid.calls(), kept, axis=1) if dropped else grid.calls()
-    if nameless := [
-        i for i, index in enumerate(kept) if names[index].endswith("_0") and markers.names[i] != names[index]
-    ]:
+    nameless = [i for i, index in enumerate(kept) if names[index].endswith("_0") and markers.names[i] != names[index]]
+    if nameless:
         calls[:, nameless] = MISSING  # all have the one allele, and nothing says which
         markers = replace(markers, observed=np.isin(range(len(kept)), nameless))
-        notes["warnings"] = [
-            Notice(
-                "markers_without_alleles",
-                "{count} markers do not vary and name no allele, so they are missing. Export with "
-                "{option}, or send the .bed set.",
-                count=len(nameless),
-                option="`--recode A include-alt`",
-            )
-        ]
-    notes |= {"id_column": table.header[sample], "left_out": {"dominance_column": dropped} if dropped else {}}
+        warning = Notice(
+            "markers_without_alleles",
+            "{count} markers do not vary and name no allele, so they are missing. Export with "
+            "{option}, or send the .bed set.",
+            count=len(nameless),
+            option="`--recode A include-alt`",
+        )
+        notes = combined(notes, Understood(warnings=[warning]))
+    left_out = {"dominance_column": dropped} if dropped else {}
+    notes = combined(notes, Understood(id_column=table.header[sample], left_out=left_out))
     genotypes, places = reports.with_map(Genotypes(grid.samples, markers, calls, 2), marker_map, options)
     return genotypes, reports.understood(table, "samples_in_rows", DOSAGE, notes, places)
 
@@ -71,7 +70,7 @@ def _is_header(cells: list[str]) -> bool:
     return set(_labels(cells)) >= LABELS - {"fid", "sid"}
 
 
-def _markers(columns: list[str]) -> tuple[Markers, Notes]:
+def _markers(columns: list[str]) -> tuple[Markers, Understood]:
     """If some names lack an allele, the ends of the others cannot be trusted to be alleles either."""
     parts = [found.groups("") for found in map(COLUMN.fullmatch, columns) if found]
     if len(parts) < len(columns):
@@ -79,9 +78,9 @@ def _markers(columns: list[str]) -> tuple[Markers, Notes]:
         warning = Notice(
             "alleles_not_read", "Columns such as {columns} end in no allele, so none is read.", columns=bare
         )
-        return Markers.named(columns), {"warnings": [warning]}
+        return Markers.named(columns), Understood(warnings=[warning])
     pairs = [(_allele(counted), _allele(other)) for _, counted, other in parts]
-    return Markers.named([name for name, *_ in parts]).with_alleles(pairs), {}
+    return Markers.named([name for name, *_ in parts]).with_alleles(pairs), Understood()
 
 
 def _allele(text: str) -> str:

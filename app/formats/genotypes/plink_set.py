@@ -8,7 +8,7 @@ import numpy as np
 
 from app.formats import limits
 from app.formats.codings import DOSAGE
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
@@ -117,7 +117,7 @@ def fam_samples(fam: Upload, options: ReadOptions) -> list[str]:
 
 def listed_markers(
     file: Upload, lines: list[int], cells: list[list[str]], options: ReadOptions
-) -> tuple[Markers, Notes]:
+) -> tuple[Markers, Understood]:
     """Return the markers in the six columns of a .bim. The third is a genetic map, and the fourth has base pairs."""
     chromosomes, names, genetic, physical, counted, other = cells
     remedy = "Give each marker its own name, for example with `plink2 --set-all-var-ids`."
@@ -132,24 +132,24 @@ def listed_markers(
 
 def with_distances(
     markers: Markers, distances: np.ndarray, file: Upload, column: str, options: ReadOptions
-) -> tuple[Markers, Notes]:
+) -> tuple[Markers, Understood]:
     """Return the markers with PLINK's genetic map, which is in cM or Morgans as its writer chose."""
     positions = markers.positions
     unit = options.map_unit
     if not (distances > 0).any():
-        return at_positions(markers, positions, unit), {}
+        return at_positions(markers, positions, unit), Understood()
     if not (positions > 0).any():
-        return at_positions(markers, distances, unit), {} if unit else {"map_unit_stated": False}
+        return at_positions(markers, distances, unit), Understood() if unit else Understood(map_unit_stated=False)
     distances = np.where(distances > 0, distances, np.nan)  # 0 also stands for unknown
     if unit in CENTIMORGANS_IN:
-        return replace(markers, centimorgans=to_centimorgans(distances, unit)), {}
+        return replace(markers, centimorgans=to_centimorgans(distances, unit)), Understood()
     markers = at_positions(markers, positions, unit)
     if LONGEST_MORGANS < np.nanmax(distances) <= LONGEST_CM:
-        return replace(markers, centimorgans=distances), {}
+        return replace(markers, centimorgans=distances), Understood()
     warning = Notice(
         "genetic_map_unused",
         "{file}: {column} is not used. If it is a genetic map, set `map_unit` to M or cM.",
         file=file.name,
         column=column,
     )
-    return markers, {"warnings": [warning]}
+    return markers, Understood(warnings=[warning])

@@ -16,7 +16,7 @@ from app.formats.decoding.grid import Grid, read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
 from app.formats.decoding.symbols import DOMINANT_DOSAGES, F2_DOSAGES
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
 from app.formats.text.table import Table, find_table
@@ -47,7 +47,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(_is_cross(file.opening_rows) or _rotated_start(file.opening_rows) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     cross = _read_cross(reports.only_report(files), options)
     grid = cross.grid
@@ -64,12 +64,12 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
         genotypes, decoded = grid.symbols(samples, markers, F2, options)
     else:
         genotypes, decoded = _certain_calls(grid, samples, markers, options)
-    notes = numbered, decoded, {"id_column": id_column}
+    notes = numbered, decoded, Understood(id_column=id_column)
     orientation = "markers_in_rows" if grid.markers_in_rows else "samples_in_rows"
     return genotypes, reports.understood(grid.table, orientation, "letters", *notes)
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the traits in the file, and what was understood about them."""
     cross = _read_cross(reports.only_report(files), options)
     table = cross.grid.table
@@ -80,10 +80,12 @@ def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotyp
         columns = {id_column: [*ids], **columns}
     settled = options.model_copy(update={"id_column": id_column, "layout": "wide"})
     phenotypes, notes = from_columns(table.file, columns, cross.lines, settled)
-    return phenotypes, combined({"separator": table.separator, "header_row": table.header_line}, numbered, notes)
+    return phenotypes, combined(Understood(separator=table.separator, header_row=table.header_line), numbered, notes)
 
 
-def _certain_calls(grid: Grid, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _certain_calls(
+    grid: Grid, samples: list[str], markers: Markers, options: ReadOptions
+) -> tuple[Genotypes, Understood]:
     """Return the genotypes, with the dominant codes as missing."""
     uncertain = dict.fromkeys([*DOMINANT_DOSAGES, "U", "N"], MISSING)
     calls = grid.translate(F2_DOSAGES | uncertain | reports.missing_calls(options))
@@ -96,7 +98,7 @@ def _certain_calls(grid: Grid, samples: list[str], markers: Markers, options: Re
         count=count,
         coding=F2,
     )
-    return Genotypes(samples, markers, calls, 2), warn_if(count, warning) | {"partial_calls": count}
+    return Genotypes(samples, markers, calls, 2), combined(warn_if(count, warning), Understood(partial_calls=count))
 
 
 def _blanks(cells: list[str]) -> int:
@@ -186,7 +188,7 @@ def _read_rotated(table: Table) -> Cross:
     return Cross(grid, phenotypes, [table.header_line] * len(grid.samples), grid.labels[1], grid.labels[2])
 
 
-def _ids(cross: Cross, options: ReadOptions) -> tuple[str, list[str], Notes]:
+def _ids(cross: Cross, options: ReadOptions) -> tuple[str, list[str], Understood]:
     """Return the name of the ID column, its cells, and a warning if the individuals had to be numbered."""
     file = cross.grid.table.file
     columns = dict(cross.phenotypes)
@@ -198,11 +200,11 @@ def _ids(cross: Cross, options: ReadOptions) -> tuple[str, list[str], Notes]:
     elif index is None and len(set(first)) == len(first) > 2 and not any(map(is_value, first)):
         index = 0
     if index is not None:
-        return names[index], columns[names[index]], {}
+        return names[index], columns[names[index]], Understood()
     warning = Notice(
         "samples_numbered",
         "{file} has no {column} column, so its individuals are numbered from 1. If it has IDs, set `id_column`.",
         file=file,
         column="`id`",
     )
-    return "id", [str(number + 1) for number in range(len(first))], {"warnings": [warning]}
+    return "id", [str(number + 1) for number in range(len(first))], Understood(warnings=[warning])

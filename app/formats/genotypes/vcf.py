@@ -14,7 +14,7 @@ from app.formats.converters import convert
 from app.formats.genotypes.sites import POSITION, site_markers
 from app.formats.genotypes.vcf_calls import IMPUTED_FLAGS, Calls
 from app.formats.genotypes.vcf_exported import PLOIDY, SOURCE, UNIT, Export
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from app.runtime.scratch import scratch_folder
@@ -41,7 +41,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(file.head().startswith(BCF) or any(map(OPENING.match, file.opening())) for file in files)
 
 
-def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Notes]:
+def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
     if len(files) > 1:
         raise DataError(
@@ -87,7 +87,7 @@ def _require_whole_bgzip(file: Upload) -> None:
                 )
 
 
-def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Notes]:
+def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understood]:
     lines = ((line, text) for line, text in enumerate(file.text(options.encoding), 1) if not text.isspace())
     samples, export = _header(file.name, lines)
     if export:
@@ -148,13 +148,13 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Notes]:
     markers = at_positions(markers, markers.positions, unit)
     matrix, ploidy = calls.finish()
     warnings = _record_warnings(file.name, multiallelic, filtered, kept) + calls.warnings(ploidy) + renamings
-    return Genotypes(samples, markers, matrix, ploidy, calls.phases.finish()), {
-        "orientation": "markers_in_rows",
-        "coding": calls.coding(),
-        "left_out": {"multiallelic": multiallelic} | ({"filtered": filtered} if filtered and not kept else {}),
-        **({"map_unit_stated": False} if export and not unit else {}),
-        "warnings": warnings,
-    }
+    left_out = {"multiallelic": multiallelic}
+    if filtered and not kept:
+        left_out["filtered"] = filtered
+    understood = Understood(orientation="markers_in_rows", coding=calls.coding(), left_out=left_out, warnings=warnings)
+    if export and not unit:
+        understood.map_unit_stated = False
+    return Genotypes(samples, markers, matrix, ploidy, calls.phases.finish()), understood
 
 
 def _record_warnings(file: str, multiallelic: int, filtered: int, keeps_filtered: bool) -> list[str]:

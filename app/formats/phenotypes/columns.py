@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from app.formats.notes import Notes, combined, warn_if
+from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.id_column import ROW_NUMBER, Cells, likely_columns, titled_columns
 from app.formats.phenotypes.long_table import long_columns, widen
@@ -15,7 +15,7 @@ from models.cells.phenotypes import Phenotypes
 
 def from_columns(
     file: str, columns: dict[str, Cells], lines: list[int], options: ReadOptions
-) -> tuple[Phenotypes, Notes]:
+) -> tuple[Phenotypes, Understood]:
     """Return the records in a wide or long table of cells, and what was understood.
 
     Where several columns could hold the IDs, the first stands in until genotypes or the user decide.
@@ -38,14 +38,13 @@ def from_columns(
     id_column = next((name for name in likely if name in columns and all(columns[name])), likely[0])
     phenotypes = Phenotypes(file, id_column, [], lines, columns, options.missing_codes, options.decimal)
     phenotypes, spellings = respelled(with_ids_from(phenotypes, id_column), likely)
-    understood = combined({"layout": "wide"}, _id_notes(file, list(others), likely, options), {"warnings": spellings})
+    layout = Understood(layout="wide")
     if long:
-        return widen(phenotypes, *long), understood | {
-            "layout": "long",
-            "trait_column": long[0],
-            "value_column": long[1],
-        }
-    return phenotypes, understood
+        trait_column, value_column = long
+        layout = Understood(layout="long", trait_column=trait_column, value_column=value_column)
+        phenotypes = widen(phenotypes, trait_column, value_column)
+    ids = _id_notes(file, list(others), likely, options)
+    return phenotypes, combined(layout, ids, Understood(warnings=spellings))
 
 
 def with_ids_from(phenotypes: Phenotypes, column: str) -> Phenotypes:
@@ -73,16 +72,16 @@ def question(file: str, likely: list[str]) -> Notice:
     )
 
 
-def _id_notes(file: str, names: list[str], likely: list[str], options: ReadOptions) -> Notes:
+def _id_notes(file: str, names: list[str], likely: list[str], options: ReadOptions) -> Understood:
     if options.id_column:
-        return {"id_column": likely[0], "id_declared": True}
+        return Understood(id_column=likely[0], id_declared=True)
     if len(likely) > 1:
         asked = Notice(
             "unclear_id_column",
             "{question} Beside genotypes, there is no need if just one matches their IDs.",
             question=question(file, likely),
         )
-        return {"id_column": None, "id_declared": False, "id_candidates": likely, "warnings": [asked]}
+        return Understood(id_column=None, id_declared=False, id_candidates=likely, warnings=[asked])
     passed_over = [name for name in titled_columns(names) if name not in likely]
     warning = Notice(
         "id_column_passed_over",
@@ -92,4 +91,4 @@ def _id_notes(file: str, names: list[str], likely: list[str], options: ReadOptio
         column=likely[0],
         passed_over=passed_over,
     )
-    return {"id_column": likely[0], "id_declared": False} | warn_if(passed_over, warning)
+    return combined(Understood(id_column=likely[0], id_declared=False), warn_if(passed_over, warning))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from app.formats.notes import Notes
+from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
 from app.formats.phenotypes.phenotype_limits import check_size
@@ -28,7 +28,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(OPENING.match(file.head().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")) for file in files)
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the records in a JSON document, and what was understood."""
     file = only_file(files)
     found = dict(_tables(file.name, _parse(file, options), ()))

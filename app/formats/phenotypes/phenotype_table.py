@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
 from app.formats.phenotypes.id_column import ROW_NAMES, Cells
@@ -16,7 +16,7 @@ from models.cells.phenotypes import Phenotypes
 BATCH_ROWS = 100  # Rows become columns a few at a time. Holding them all keeps the garbage collector busy.
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return the records in a plain table, and what was understood."""
     table = find_table(only_file(files), options, two_row_header=True)
     lines, columns = _read_columns(table)

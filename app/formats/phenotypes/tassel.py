@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from app.formats.notes import Notes, combined
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
 from app.formats.phenotypes.phenotype_limits import check_size
@@ -36,7 +36,7 @@ def recognises(files: list[Upload]) -> bool:
     return any(SIGN.match(cells[0]) for file in files for cells in file.opening_rows)
 
 
-def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Notes]:
+def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotypes, Understood]:
     """Return a record for each taxon in each environment, and what was understood."""
     wanted = "TASSEL's header: <Trait> and the traits' names, or <Phenotype> above a row of taxa, data and the like"
     table = find_table(only_file(files), options, _is_header, wanted)
@@ -71,7 +71,7 @@ def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotyp
             lines.append(line)
     declared = options.model_copy(update={"id_column": options.id_column or names[taxa], "layout": "wide"})
     phenotypes, understood = from_columns(table.file, columns, lines, declared)
-    return phenotypes, combined({"separator": table.separator, "header_row": header_line}, understood)
+    return phenotypes, combined(Understood(separator=table.separator, header_row=header_line), understood)
 
 
 def _is_header(cells: list[str]) -> bool:

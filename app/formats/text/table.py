@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from app.formats import limits
-from app.formats.notes import Notes
+from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text import closing, layout
 from app.formats.text.layout import BLANK, Row, cell_at, extent
@@ -115,7 +115,7 @@ class Table:
                 separator=self.separator,
             )
 
-    def understood(self) -> Notes:
+    def understood(self) -> Understood:
         """Where the table was, and what was left out. Ask after the records have been read."""
         warnings = list(self.margins.warnings) if self.margins else []
         if self.bare_row_names:
@@ -137,10 +137,10 @@ class Table:
                     notes=list(dict.fromkeys(cells)),
                 )
             )
-        notes: Notes = {"separator": self.separator, "header_row": self.header_line}
+        notes = Understood(separator=self.separator, header_row=self.header_line, warnings=warnings)
         if self.margins and self.preamble:
-            notes["titles_left_out"] = examples(layout.first_cells(self.preamble))
-        return notes | {"warnings": warnings}
+            notes = combined(notes, Understood(titles_left_out=examples(layout.first_cells(self.preamble))))
+        return notes
 
     def _start(self, text: str) -> list[str]:
         """The first cells of a line that may be cut short."""
