@@ -28,6 +28,7 @@ from app.cli import (
     train,
     wording,
 )
+from app.cli.groups import with_groups
 from app.runtime.terminal import harmless
 
 
@@ -61,11 +62,16 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Decisions": [predict.predict, select.select, crosses.crosses, judge.judge],
     "Service": [service.serve, service.worker, service.migrate, backup.backup, backup.restore, backup.clean],
 }
+
+
+def _prepared(command: Callable[..., None]) -> Callable[..., None]:
+    """Return the command with its sets of options spelled out, its inputs safe, and its arguments' accents kept."""
+    return options.decoding_arguments(options.sparing_inputs(with_groups(command)))
+
+
 for panel, commands in COMMANDS.items():
     for command in commands:
-        main.command(rich_help_panel=panel)(options.decoding_arguments(options.sparing_inputs(command)))
-main.command("inspect", hidden=True)(
-    options.decoding_arguments(options.sparing_inputs(quality.quality))
-)  # its old name
-main.command("import", rich_help_panel="Models")(options.decoding_arguments(export.import_model))
+        main.command(rich_help_panel=panel)(_prepared(command))
+main.command("inspect", hidden=True)(_prepared(quality.quality))  # its old name
+main.command("import", rich_help_panel="Models")(_prepared(export.import_model))
 main.add_typer(keys.keys, name="keys", rich_help_panel="Service")

@@ -8,8 +8,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.classifier_display import show_classification
-from app.cli.connection import connected
 from app.cli.display import save_table, show_result
+from app.cli.groups import Reading, Service
 from app.cli.options import given, option, parse_method
 
 
@@ -31,24 +31,20 @@ def classify(
     group_column: options.GroupColumn = None,
     validate: options.Validate = True,
     id_column: options.IdColumn = None,
-    missing: options.Missing = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    read: options.Read = None,
+    *,
+    reading: Reading,
     output: options.Output = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    service: Service,
 ) -> None:
     """Learn whether traits tell environments apart, by which method and by which traits."""
     methods = [parse_method(text) for text in method] if method else None
     request = given(label=label, traits=trait, methods=methods, min_class_size=min_class_size, seed=seed)
     scheme = given(folds=folds, holdout=holdout, fold_column=fold_column, repeats=repeats, group_column=group_column)
     request["validation"] = scheme if validate else None
-    reading = options.reading(read, id_column=id_column, missing=missing, encoding=encoding, decimal=decimal)
-    with connected(url, key, data_dir) as client:
-        request["phenotypes"] = flows.upload(client, "phenotypes", [phenotypes], **reading)
+    settings = reading.settings(id_column=id_column)
+    with service.connected() as client:
+        request["phenotypes"] = flows.upload(client, "phenotypes", [phenotypes], **settings)
         result = flows.run(client, "Classifying", "/v1/classifications", request)
         show_result(result, as_json, partial(show_classification, client))
         if output:

@@ -6,8 +6,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.connection import connected
 from app.cli.display import results, show_result, show_table, trait_column, warn
+from app.cli.groups import Service
 from app.cli.options import given, option
 from app.cli.wording import warnings_of
 from app.web.glossary import label
@@ -37,16 +37,15 @@ def crosses(
     trust_coding: options.TrustCoding = False,
     output: options.Output = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Predict the progeny of each pair of parents, and say which to cross."""
     request = given(parents=parent, selection=selection, count=count, max_per_parent=max_per_parent, strand=strand)
     request |= given(max_inbreeding=max_inbreeding, diversity=diversity, progeny=progeny, trust_coding=trust_coding)
     request |= given(share_selected=share_selected, judged_by=judged_by, units=units)
     request |= given(map_unit=map_unit, cm_per_mb=cm_per_mb)
-    with connected(url, key, data_dir) as client:
+    with service.connected() as client:
         request |= flows.candidates_and_traits(
             client, genotypes, model, options.reading(read, coding=coding, missing=missing)
         )

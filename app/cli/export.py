@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli import flows, options
-from app.cli.connection import connected
 from app.cli.display import errors
+from app.cli.groups import Service
 
 
 def export(
@@ -16,12 +16,11 @@ def export(
     format: Annotated[
         Literal["csv", "vcf"] | None, typer.Option(help="VCF is for genotypes.", show_default="vcf for a .vcf file")
     ] = None,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Save a dataset as CSV or VCF, or a model as a file for `roya import`."""
-    with connected(url, key, data_dir, workers=False) as client:
+    with service.connected(workers=False) as client:
         if not id.startswith("ds_"):
             flows.download(client, f"/v1/models/{flows.find_model(client, id)['id']}/archive", output)
         else:
@@ -30,11 +29,10 @@ def export(
 
 def import_model(
     file: Annotated[Path, options.input_file("A model, as `roya export` saved it.")],
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Add a model from another server, and print its new ID. It needs an admin's key."""
-    with connected(url, key, data_dir) as client, file.open("rb") as content, errors.status("Trying the model"):
+    with service.connected() as client, file.open("rb") as content, errors.status("Trying the model"):
         model = client.run("/v1/models/import", files={"file": content})["model_id"]
     print(model)

@@ -6,10 +6,10 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.connection import connected
 from app.cli.display import show_result, show_table, warn
+from app.cli.groups import Design, Reading, Scores, Service
 from app.cli.model_display import FIGURES
-from app.cli.options import Classes, given, option, parse_classes
+from app.cli.options import given, option
 from app.cli.wording import warnings_of
 from app.web.glossary import label
 
@@ -21,43 +21,25 @@ def judge(
     prediction: Annotated[
         list[str] | None, typer.Option(help="A kept prediction's ID. Repeat it.", show_default="all")
     ] = None,
-    classes: Classes = None,
-    day: options.Days = None,
-    date_column: options.DateColumn = None,
-    plot_column: options.PlotColumns = None,
-    weight_column: options.WeightColumn = None,
-    allow_unequal_evaluations: options.AllowUnequal = False,
-    allow_outliers: options.AllowOutliers = False,
-    fixed: options.Fixed = None,
-    random: options.Random = None,
-    covariate: options.Covariates = None,
-    nuisance: options.Nuisance = None,
-    ignore: options.Ignored = None,
+    *,
+    scores: Scores,
+    design: Design,
     aliases: options.Aliases = None,
     id_column: options.IdColumn = None,
-    missing: options.Missing = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    read: options.Read = None,
+    reading: Reading,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    service: Service,
 ) -> None:
     """Compare a model's kept predictions with the scores that came later."""
-    design = options.design(fixed, random, covariate, nuisance, ignore)
-    request = given(column=options.columns(trait), predictions=prediction, design=design or None)
-    request |= given(classes=parse_classes(classes))
-    request |= options.evaluations(
-        None, day, date_column, plot_column, weight_column, allow_unequal_evaluations, allow_outliers
-    )
-    reading = options.reading(read, id_column=id_column, missing=missing, encoding=encoding, decimal=decimal)
-    with connected(url, key, data_dir) as client:
+    request = given(column=options.columns(trait), predictions=prediction, design=design.fields() or None)
+    request |= scores.fields()
+    settings = reading.settings(id_column=id_column)
+    with service.connected() as client:
         request["model"] = flows.find_model(client, model)["id"]
         request["phenotypes"] = flows.upload(
-            client, "phenotypes", [phenotypes], **options.reading_for("phenotypes", reading)
+            client, "phenotypes", [phenotypes], **options.reading_for("phenotypes", settings)
         )
-        request["aliases"] = aliases and flows.upload_aliases(client, aliases, reading)
+        request["aliases"] = aliases and flows.upload_aliases(client, aliases, settings)
         result = flows.run(client, "Judging", "/v1/judgements", request)
     show_result(result, as_json, _show)
 

@@ -8,8 +8,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Failure, Json
-from app.cli.connection import connected
 from app.cli.display import results, save_table, show_result, warn
+from app.cli.groups import Service
 from app.cli.options import given
 from app.cli.wording import warnings_of
 
@@ -37,13 +37,12 @@ def merge(
     output: Annotated[Path | None, options.output_file("Save it: .csv or .vcf.", callback=options.exportable)] = None,
     concordance: Annotated[Path | None, typer.Option(dir_okay=False, help="Save that of repeated samples.")] = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Join batches of genotypes, or append phenotypes, into one dataset."""
     reading = options.reading(read, ploidy=ploidy, coding=coding, missing=missing)
-    with connected(url, key, data_dir) as client:
+    with service.connected() as client:
         try:
             datasets = flows.upload_all(
                 client, [flows.Input(kind or "genotypes", [file], {}) for file in files], reading

@@ -6,8 +6,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.connection import connected
 from app.cli.display import results
+from app.cli.groups import Service
 from app.cli.model_display import predicted_by
 
 Alias = Annotated[str, typer.Argument(help="A name of small letters, digits, dots and dashes: rust-current.")]
@@ -15,12 +15,11 @@ Alias = Annotated[str, typer.Argument(help="A name of small letters, digits, dot
 
 def models(
     top: Annotated[int, typer.Option(min=1, max=1000, help="How many to list.")] = 20,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """List the newest models, and what each alias names."""
-    with connected(url, key, data_dir, workers=False) as client:
+    with service.connected(workers=False) as client:
         newest = client.call("GET", "/v1/models", params={"limit": top})["items"]
         aliases = client.call("GET", "/v1/model-aliases", params={"limit": 1000})["items"]
     for model in newest:
@@ -37,19 +36,18 @@ def promote(
     alias: Alias,
     model: options.Model,
     allow_other_trait: Annotated[bool, typer.Option(help="Even if the alias has meant another trait.")] = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Put a model into use under an alias, which then works wherever a model's ID does."""
-    with connected(url, key, data_dir, workers=False) as client:
+    with service.connected(workers=False) as client:
         request = {"model": flows.find_model(client, model)["id"], "allow_other_trait": allow_other_trait}
         _show(client.call("PUT", f"/v1/model-aliases/{alias}", json=request))
 
 
-def rollback(alias: Alias, url: options.Url = None, key: options.Key = None, data_dir: options.DataDir = None) -> None:
+def rollback(alias: Alias, *, service: Service) -> None:
     """Give an alias back to the model that had it before."""
-    with connected(url, key, data_dir, workers=False) as client:
+    with service.connected(workers=False) as client:
         _show(client.call("POST", f"/v1/model-aliases/{alias}/rollback"))
 
 

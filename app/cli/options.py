@@ -52,8 +52,10 @@ def sparing_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def guarded(**arguments: Any) -> None:
-        values = [(name, each) for name, v in arguments.items() for each in (v if isinstance(v, list) else [v])]
-        files = [(name, path) for name, path in values if isinstance(path, Path) and path.is_file()]
+        files = []
+        for name, value in arguments.items():
+            values = value if isinstance(value, list) else [value]
+            files += [(name, path) for path in values if isinstance(path, Path) and path.is_file()]
         for name, target in files:
             if name in OUTPUTS and any(other != name and target.samefile(path) for other, path in files):
                 raise typer.BadParameter(f"--{name} would overwrite {target}, which is in use. Give another name.")
@@ -115,31 +117,6 @@ def columns(traits: list[str] | None) -> str | list[str] | None:
     return traits[0] if traits and len(traits) == 1 else traits
 
 
-def design(
-    fixed: list[str] | None,
-    random: list[str] | None,
-    covariates: list[str] | None,
-    nuisance: list[str] | None,
-    ignore: list[str] | None = None,
-) -> dict[str, Any]:
-    """Return a request's `design`, which is empty if no option set it."""
-    nuisance = [] if nuisance == ["none"] else nuisance
-    return given(fixed=fixed, random=random, covariates=covariates, nuisance=nuisance, ignore=ignore)
-
-
-def evaluations(
-    combine: str | None,
-    days: list[float] | None,
-    date_column: str | None,
-    plot_columns: list[str] | None,
-    weight_column: str | None,
-    allow_unequal_evaluations: bool,
-    allow_outliers: bool,
-) -> dict[str, Any]:
-    """Return the fields that say how a trait's records are read. The parameters are named as they are."""
-    return given(**locals())
-
-
 def parse_classes(text: str | None) -> dict[str, float] | None:
     """Return the score of each class.
 
@@ -184,8 +161,6 @@ def parse_method(text: str) -> dict[str, Any]:
     return method
 
 
-Url = Annotated[str | None, option("A running service. Unset: start one for this run.", "Service", envvar="ROYA_URL")]
-Key = Annotated[str | None, option("Its API key.", "Service", envvar="ROYA_API_KEY")]
 DataDir = Annotated[
     Path | None,
     option("Where the embedded service keeps its data.", "Service", envvar="ROYA_DATA_DIR", show_default="roya-data"),
@@ -213,23 +188,6 @@ Decimal = Annotated[str | None, option("The decimal mark, where 1,234 could be e
 
 TraitColumns = Annotated[list[str], option("The column of scores. Repeat it for repeated evaluations.", "Trait")]
 Combine = Annotated[Literal["max", "min", "mean", "audpc"] | None, option("How repeated scores become one.", "Trait")]
-Classes = Annotated[str | None, option("Each class's score, as R=1,MR=2,S=3.", "Trait")]
-Days = Annotated[list[float] | None, option("For audpc, the day of each --trait. Repeat it.", "Trait")]
-DateColumn = Annotated[str | None, option("With an evaluation a row, its day or date.", "Trait")]
-PlotColumns = Annotated[list[str] | None, option("Tells a plant's plots apart. Repeat it.", "Trait")]
-WeightColumn = Annotated[str | None, option("Each row's inverse error variance.", "Trait")]
-AllowUnequal = Annotated[bool, option("Combine though some plots were scored less.", "Trait")]
-AllowOutliers = Annotated[bool, option("Accept a score far from all others, such as -9 or 235.", "Trait")]
-
-Fixed = Annotated[list[str] | None, option("A factor with fixed effects: year, or year:block. Repeat it.", "Design")]
-Random = Annotated[
-    list[str] | None, option("One with random effects. Repeat it.", "Design", show_default="id, id:year")
-]
-Covariates = Annotated[list[str] | None, option("A numeric column with a slope. Repeat it.", "Design")]
-Nuisance = Annotated[list[str] | None, option("A random term to remove, or 'none'. Repeat it.", "Design")]
-Ignored = Annotated[
-    list[str] | None, option("A column that is no condition, such as another trait. Repeat it.", "Design")
-]
 
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
 Holdout = Annotated[float | None, option("Instead, the share to hold out.", "Validation")]

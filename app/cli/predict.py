@@ -7,8 +7,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.classifier_display import show_assignments
-from app.cli.connection import connected
 from app.cli.display import errors, results, save_table
+from app.cli.groups import Reading, Service
 from app.cli.model_display import show_ranking
 
 
@@ -22,26 +22,20 @@ def predict(
     top: Annotated[int, typer.Option(min=1, help="How many rows to print.")] = 20,
     id_column: Annotated[str | None, options.option("The column of IDs.", "Files")] = None,
     coding: options.Coding = None,
-    missing: options.Missing = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    read: options.Read = None,
+    *,
+    reading: Reading,
     strand: options.Strand = None,
     trust_coding: options.TrustCoding = False,
     output: options.Output = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    service: Service,
 ) -> None:
     """Score seedlings with a trained model and print the best, or assign samples with a classifier."""
-    reading = options.reading(
-        read, id_column=id_column, coding=coding, missing=missing, encoding=encoding, decimal=decimal
-    )
-    with connected(url, key, data_dir) as client:
+    settings = reading.settings(id_column=id_column, coding=coding)
+    with service.connected() as client:
         details = flows.find_model(client, model)
         keep = model not in ("latest", details["id"]) if keep is None else keep
-        reply = flows.predict(client, details, file, reading, keep, strand=strand, trust_coding=trust_coding)
+        reply = flows.predict(client, details, file, settings, keep, strand=strand, trust_coding=trust_coding)
         rows = flows.ranked(details, reply["predictions"]) if details["kind"] == "genomic" else reply["predictions"]
         if as_json:
             results.print_json(data=reply)

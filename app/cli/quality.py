@@ -10,8 +10,8 @@ from rich.table import Table
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.connection import connected
 from app.cli.display import results, save_table, warn
+from app.cli.groups import Reading, Service
 from app.cli.options import given
 
 MOST_ROWS = 20
@@ -25,25 +25,21 @@ def quality(
     ploidy: options.Ploidy = None,
     id_column: options.IdColumn = None,
     coding: options.Coding = None,
-    missing: options.Missing = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    read: options.Read = None,
+    *,
+    reading: Reading,
     output: Annotated[Path | None, options.output_file("Save the table of samples, or else of scores.")] = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    service: Service,
 ) -> None:
     """Print how genotypes, phenotypes or both were read, and their quality report."""
     if not (files or phenotypes):
         raise typer.BadParameter("Give a file of genotypes, --phenotypes, or both.")
-    reading = options.reading(read, missing=missing, encoding=encoding, decimal=decimal)
+    settings = reading.settings()
     inputs = [flows.Input("genotypes", files, given(ploidy=ploidy, coding=coding))] if files else []
     inputs += [flows.Input("phenotypes", [phenotypes], given(id_column=id_column))] if phenotypes else []
-    with connected(url, key, data_dir) as client:
-        ids = {each.kind: id for each, id in zip(inputs, flows.upload_all(client, inputs, reading), strict=True)}
-        ids |= {"aliases": flows.upload_aliases(client, aliases, reading)} if aliases else {}
+    with service.connected() as client:
+        ids = {each.kind: id for each, id in zip(inputs, flows.upload_all(client, inputs, settings), strict=True)}
+        ids |= {"aliases": flows.upload_aliases(client, aliases, settings)} if aliases else {}
         datasets = {kind: client.call("GET", f"/v1/datasets/{id}") for kind, id in ids.items()}
         report = flows.run(client, "Checking", "/v1/quality-reports", ids | given(family_column=family_column))
         path = f"/v1/quality-reports/{report['report_id']}"

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli import flows, options
-from app.cli.connection import connected
 from app.cli.display import errors, results
+from app.cli.groups import Service
 from app.cli.options import given
 
 
@@ -17,12 +17,11 @@ def report(
     charts: Annotated[Path | None, typer.Option(file_okay=False, help="Also save each chart in this folder.")] = None,
     chart_format: Annotated[Literal["svg", "png", "json"], typer.Option(help="Of the saved charts.")] = "svg",
     model: Annotated[str | None, typer.Option(help="Another of the job's models.", show_default="the best")] = None,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Write a training or a classification as one page, to read, print or send."""
-    with connected(url, key, data_dir, workers=False) as client:
+    with service.connected(workers=False) as client:
         if not job.startswith("job_"):
             found = flows.find_model(client, model or job)
             job = found["provenance"]["job_id"]

@@ -8,8 +8,8 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Client, Json
-from app.cli.connection import connected
 from app.cli.display import results, show_result, show_table, trait_column, warn
+from app.cli.groups import Service
 from app.cli.options import given, option
 from app.cli.wording import warnings_of
 from app.web.glossary import label
@@ -35,14 +35,13 @@ def select(
     trust_coding: options.TrustCoding = False,
     output: options.Output = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    key: options.Key = None,
-    data_dir: options.DataDir = None,
+    *,
+    service: Service,
 ) -> None:
     """Rank candidates on one trait or several, and say which to keep."""
     request = given(purpose=purpose, count=count, min_reliability=min_reliability, checks=check, strand=strand)
     request |= given(family_column=family_column, max_per_family=max_per_family, units=units, trust_coding=trust_coding)
-    with connected(url, key, data_dir) as client:
+    with service.connected() as client:
         request |= flows.candidates_and_traits(
             client, genotypes, model, options.reading(read, coding=coding, missing=missing)
         )

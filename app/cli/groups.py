@@ -1,0 +1,154 @@
+"""Sets of options that several commands take. A command takes a whole set as one parameter, after a `*`:
+
+    def scan(genotypes: GenotypeFile, *, trait: Trait, design: Design, service: Service) -> None:
+
+Each field of the set then becomes an option, in its place. A set may hold other sets.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+from app.cli import options
+from app.cli.client import Client, Json
+from app.cli.connection import connected
+from app.cli.options import given, option
+
+
+@dataclass(kw_only=True)
+class Scores:
+    """How the records of a trait are read."""
+
+    classes: Annotated[str | None, option("Each class's score, as R=1,MR=2,S=3.", "Trait")] = None
+    day: Annotated[list[float] | None, option("For audpc, the day of each --trait. Repeat it.", "Trait")] = None
+    date_column: Annotated[str | None, option("With an evaluation a row, its day or date.", "Trait")] = None
+    plot_column: Annotated[list[str] | None, option("Tells a plant's plots apart. Repeat it.", "Trait")] = None
+    weight_column: Annotated[str | None, option("Each row's inverse error variance.", "Trait")] = None
+    allow_unequal_evaluations: Annotated[bool, option("Combine though some plots were scored less.", "Trait")] = False
+    allow_outliers: Annotated[bool, option("Accept a score far from all others, such as -9 or 235.", "Trait")] = False
+
+    def fields(self) -> Json:
+        """Return the fields of a request that say how scores are read."""
+        return given(
+            classes=options.parse_classes(self.classes),
+            days=self.day,
+            date_column=self.date_column,
+            plot_columns=self.plot_column,
+            weight_column=self.weight_column,
+            allow_unequal_evaluations=self.allow_unequal_evaluations,
+            allow_outliers=self.allow_outliers,
+        )
+
+
+@dataclass(kw_only=True)
+class Trait:
+    """A trait to model: its columns, its scale, and how its records are read."""
+
+    trait: options.TraitColumns
+    better: Annotated[Literal["lower", "higher"], option("Which way the scores are better.", "Trait")]
+    type: Annotated[Literal["continuous", "ordinal", "binary"], option("The kind of scale.", "Trait")] = "continuous"
+    resistant_at: Annotated[float | None, option("A plant is resistant at this score or better.", "Trait")] = None
+    level: Annotated[list[float] | None, option("A score of an ordinal scale. Repeat it, ascending.", "Trait")] = None
+    combine: options.Combine = None
+    scores: Scores
+    heritability: Annotated[float | None, option("For accuracy. Unset: GBLUP's estimate.", "Trait")] = None
+
+    def fields(self) -> Json:
+        """Return a request's `trait`."""
+        return given(
+            column=options.columns(self.trait),
+            better=self.better,
+            type=self.type,
+            resistant_at=self.resistant_at,
+            levels=self.level,
+            combine=self.combine,
+            heritability=self.heritability,
+            **self.scores.fields(),
+        )
+
+
+@dataclass(kw_only=True)
+class Design:
+    """The terms of a trial's design."""
+
+    fixed: Annotated[
+        list[str] | None, option("A factor with fixed effects: year, or year:block. Repeat it.", "Design")
+    ] = None
+    random: Annotated[
+        list[str] | None, option("One with random effects. Repeat it.", "Design", show_default="id, id:year")
+    ] = None
+    covariate: Annotated[list[str] | None, option("A numeric column with a slope. Repeat it.", "Design")] = None
+    nuisance: Annotated[list[str] | None, option("A random term to remove, or 'none'. Repeat it.", "Design")] = None
+    ignore: Annotated[
+        list[str] | None, option("A column that is no condition, such as another trait. Repeat it.", "Design")
+    ] = None
+
+    def fields(self) -> Json:
+        """Return a request's `design`, which is empty if no option set it."""
+        nuisance = [] if self.nuisance == ["none"] else self.nuisance
+        return given(
+            fixed=self.fixed, random=self.random, covariates=self.covariate, nuisance=nuisance, ignore=self.ignore
+        )
+
+
+@dataclass(kw_only=True)
+class Reading:
+    """How a command's files are read."""
+
+    missing: options.Missing = None
+    encoding: options.Encoding = None
+    decimal: options.Decimal = None
+    read: options.Read = None
+
+    def settings(self, **others: object) -> Json:
+        """Return the settings for reading files, with any `others` that the command has options for."""
+        return options.reading(self.read, missing=self.missing, encoding=self.encoding, decimal=self.decimal, **others)
+
+
+@dataclass(kw_only=True)
+class Service:
+    """Which service does the work."""
+
+    url: Annotated[
+        str | None, option("A running service. Unset: start one for this run.", "Service", envvar="ROYA_URL")
+    ] = None
+    key: Annotated[str | None, option("Its API key.", "Service", envvar="ROYA_API_KEY")] = None
+    data_dir: options.DataDir = None
+
+    def connected(self, workers: bool = True) -> AbstractContextManager[Client]:
+        """Open a client of the service. Without `workers`, an embedded one is not waited for until it can run jobs."""
+        return connected(self.url, self.key, self.data_dir, workers)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Return the command as Typer needs it, with a parameter for each option of the sets that it takes."""
+
+    @wraps(command)
+    def flat_command(**values: Any) -> None:
+        _call(command, values)
+
+    parameters = list(_flat_parameters(command))
+    flat_command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat_command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat_command
+
+
+def _flat_parameters(target: Callable[..., Any]) -> Iterator[inspect.Parameter]:
+    """Yield the parameters of a command or a set, with each set among them replaced by its own."""
+    for parameter in inspect.signature(target).parameters.values():
+        if is_dataclass(parameter.annotation):
+            yield from _flat_parameters(parameter.annotation)
+        else:
+            yield parameter
+
+
+def _call(target: Callable[..., Any], values: dict[str, Any]) -> Any:
+    """Call a command or build a set from the options' values, first building each set that it takes."""
+    arguments = {}
+    for name, parameter in inspect.signature(target).parameters.items():
+        is_group = is_dataclass(parameter.annotation)
+        arguments[name] = _call(parameter.annotation, values) if is_group else values[name]
+    return target(**arguments)
