@@ -11,6 +11,7 @@ from app.brapi.server import TRANSIENT, Server, ServerError, UnsentError
 BATCH = 200
 REFUSED = 400, 409, 422
 UNKNOWN = None, 502, 504  # the server may still be at work, so a row that is absent may yet appear
+MOST_COMPLAINTS = 3  # that are repeated for one row
 
 
 def create(
@@ -26,7 +27,7 @@ def create(
     """
     keys = list(rows)
     reasons: dict[str, str] = {}
-    pauses = iter(server.retries.pauses)
+    pauses = deque(server.retries.pauses)
     batches = deque(keys[start : start + BATCH] for start in range(0, len(keys), BATCH))
 
     def absent(batch: list[str]) -> list[str]:
@@ -48,7 +49,8 @@ def create(
                 batches.extendleft([left[len(left) // 2 :], left[: len(left) // 2]])
             elif error.status in UNKNOWN and not isinstance(error, UnsentError):
                 _await_rows(server, partial(absent, batch), error)
-            elif error.status in TRANSIENT and not isinstance(error, UnsentError) and (pause := next(pauses, None)):
+            elif error.status in TRANSIENT and not isinstance(error, UnsentError) and pauses:
+                pause = pauses.popleft()
                 server.pause(min(max(pause, error.retry_after or 0), server.retries.longest_wait))
                 batches.appendleft(absent(batch))
             else:
@@ -75,4 +77,7 @@ def _reason(key: str, row: Json, said: list[str]) -> str:
     """The complaints that name the row, or else the first few."""
     names = [re.escape(name) for name in (key, row.get("observationUnitDbId")) if name]
     own = [each for each in said if re.search(rf"(?<![\w-])({'|'.join(names)})(?![\w-])", each)]
-    return " ".join((own or said)[:3]) or "The server gave no reason, but does not show it when it is read back."
+    return (
+        " ".join((own or said)[:MOST_COMPLAINTS])
+        or "The server gave no reason, but does not show it when it is read back."
+    )

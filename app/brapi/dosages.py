@@ -10,6 +10,7 @@ from app.brapi.grid import DISPUTED, Grid
 from app.brapi.replies import Json, text
 from app.formats.codings import DOSAGE
 from app.formats.decoding.letters import decode_letters
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -22,6 +23,7 @@ Call = tuple[str, ...]
 BLOCK = 128  # variants
 NUMBER = re.compile(r"[0-9]{1,4}(\.[0-9]+)?([eE]-[0-9]+)?")
 SEPARATORS = "/", "|", ",", "null"  # Breedbase writes A,G and Germinate AnullG
+MOST_COPIES = 127  # calls are stored as int8
 
 
 def split(spelling: str, form: Json) -> Call:
@@ -66,7 +68,8 @@ def decode(
         raise DataError(
             "no_calls", "The variant set has no calls at variants of two alleles. Choose another `variant_set`."
         )
-    if dropped := len(markers) - len(genotypes.markers):
+    dropped = len(markers) - len(genotypes.markers)
+    if dropped:
         notes.warnings.append(
             Notice("multiallelic_left_out", "{count} multi-allelic variants are left out.", count=dropped)
         )
@@ -111,7 +114,7 @@ def _from_numbers(
             "Call set {call_set!r}, variant {variant!r}: {call!r} {fault}",
             call_set=grid.call_sets[call_set],
             variant=markers.names[variant],
-            call=grid.spellings[code][:60],
+            call=grid.spellings[code][:LONGEST_QUOTE],
             fault=fault,
         )
 
@@ -141,7 +144,7 @@ def _from_numbers(
                     ),
                 )
         elif call:
-            if len(call) not in (1, ploidy) or ploidy > 127 or not all(map(str.isdecimal, call)):
+            if len(call) not in (1, ploidy) or ploidy > MOST_COPIES or not all(map(str.isdecimal, call)):
                 raise refusal(
                     code,
                     Notice(

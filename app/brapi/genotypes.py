@@ -19,6 +19,9 @@ from models.genotypes.genotypes import MISSING, Genotypes, Markers
 from models.genotypes.merging import is_possible_swap
 
 LEAST_CONCORDANCE = 0.95
+LEAST_DISPUTE = 0.5  # of a copy: dosages that are closer round to the same call
+LISTING_SHARE = 0.1  # of the progress bar
+CALLS_SHARE = 0.85
 
 
 def read_variant_set(
@@ -32,8 +35,8 @@ def read_variant_set(
     markers, multiallelic = markers_of(list(variants.values()), first_position=1 if server.is_breedbase else 0)
     grid = Grid(list(variants), list(call_sets))
     del variants
-    progress(0.1)
-    way = fill(grid, server, id, lambda share: progress(0.1 + 0.85 * share))
+    progress(LISTING_SHARE)
+    way = fill(grid, server, id, lambda share: progress(LISTING_SHARE + CALLS_SHARE * share))
     genotypes, notes = decode(grid, markers, multiallelic, ploidy, single_digit)
     genotypes, repeats = reconciled(genotypes, plants)
     name = text(variant_set, "variantSetName")[:LONGEST_TITLE] or id
@@ -70,7 +73,8 @@ def reconciled(genotypes: Genotypes, plants: list[str]) -> tuple[Genotypes, list
     if len(rows_of_plant) == len(plants):
         return replace(genotypes, samples=plants), []
     samples: list[tuple[str, np.ndarray]] = []
-    joined, discordant = [], []
+    joined = []
+    discordant = []
     lost = 0
     for plant, rows in rows_of_plant.items():
         if len(rows) == 1:
@@ -80,7 +84,7 @@ def reconciled(genotypes: Genotypes, plants: list[str]) -> tuple[Genotypes, list
         called = repeats >= 0
         times_called = called.sum(axis=0)
         highest = repeats.max(axis=0)
-        disputed = (called & (highest - repeats >= 0.5)).any(axis=0)
+        disputed = (called & (highest - repeats >= LEAST_DISPUTE)).any(axis=0)
         compared = int((times_called > 1).sum())
         if is_possible_swap(compared - int(disputed.sum()), compared, LEAST_CONCORDANCE):
             free = (name for number in numbers(1) if (name := f"{plant}#{number}") not in rows_of_plant)

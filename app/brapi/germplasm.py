@@ -25,7 +25,8 @@ def refuse_namesakes(names: Iterable[str], rows: list[Json]) -> None:
     ids = defaultdict(set)
     for name, row in zip(names, rows, strict=True):
         ids[name].add(text(row, "germplasmDbId"))
-    if shared := [name for name, found in ids.items() if name and len(found - {""}) > 1]:
+    shared = [name for name, found in ids.items() if name and len(found - {""}) > 1]
+    if shared:
         raise DataError(
             "ambiguous_germplasm_names",
             "{count} names belong to several germplasm, which would be taken for one plant: {names}. "
@@ -54,7 +55,8 @@ def call_set_ids(
     refuse_namesakes(names, links)
     ids = [name or other or _own_name(row) for name, other, row in zip(names, by_sample, call_sets, strict=True)]
     _require_all(ids, call_sets, "name", "Link them to samples or germplasm on the server.")
-    if unlinked := [id for id, name in zip(ids, names, strict=True) if not name]:
+    unlinked = [id for id, name in zip(ids, names, strict=True) if not name]
+    if unlinked:
         return ids, [
             Notice(
                 "unlinked_call_sets",
@@ -68,7 +70,10 @@ def call_set_ids(
 
 
 def _own_germplasm(server: Server, variant_set: str, call_set: Json) -> str:
-    """Breedbase names it beside the standard's fields. Germinate, which has no samples, writes `dataset-germplasm`."""
+    """Return the germplasm ID that a call set itself gives, if any.
+
+    Breedbase names it beside the standard's fields. Germinate, which has no samples, writes `dataset-germplasm`.
+    """
     joined = re.fullmatch(rf"{re.escape(variant_set)}-(\d+)", text(call_set, "callSetDbId"))
     is_germinate = "germinate" in text(server.info, "result", "serverName").lower()
     named = text(call_set, "germplasmDbId") or text(call_set, "additionalInfo", "germplasmDbId")
@@ -76,13 +81,14 @@ def _own_germplasm(server: Server, variant_set: str, call_set: Json) -> str:
 
 
 def _own_name(call_set: Json) -> str:
-    """Gigwa's is only a serial number."""
+    """Return a call set's name, or nothing if it is only one of Gigwa's serial numbers."""
     name = text(call_set, "callSetName")
     return "" if name.isdecimal() and "§" in text(call_set, "callSetDbId") else name
 
 
 def _require_all(ids: list[str], call_sets: list[Json], what: str, remedy: str) -> None:
-    if lacking := [text(row, "callSetDbId") for id, row in zip(ids, call_sets, strict=True) if not id]:
+    lacking = [text(row, "callSetDbId") for id, row in zip(ids, call_sets, strict=True) if not id]
+    if lacking:
         raise DataError(
             "unnamed_call_sets",
             "{count} call sets have no {what} on the server: {call_sets}. {remedy}",

@@ -1,5 +1,6 @@
 """A variant set's calls as they are spelled, from an allele matrix or a list. Each is placed by its IDs."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.brapi.paging import pages, search_result, truncated
-from app.brapi.replies import Json, at, listed, rows_of, text, texts
+from app.brapi.replies import LONGEST_QUOTED_ID, Json, at, listed, rows_of, text, texts
 from app.brapi.server import AbsentError, Server, ServerError, parse
 from app.formats.limits import MOST_CALLS, MOST_SPELLINGS, require_within
 from app.formats.memory import admit_calls
@@ -20,7 +21,10 @@ FORM: Json = {"expandHomozygotes": True, "sepPhased": "|", "sepUnphased": "/", "
 TILE_CELLS = 10**6
 TILE_CALL_SETS = 1000
 TILES_AHEAD = 2
-UNSEEN, DISPUTED = 0, 1  # codes that no spelling has
+# codes that no spelling has
+UNSEEN = 0
+DISPUTED = 1
+LONGEST_RECEIPT = 2**16  # bytes: a longer reply holds the calls themselves, and is not parsed twice
 
 Progress = Callable[[float], None]
 
@@ -40,6 +44,7 @@ class Grid:
 
     @property
     def spellings(self) -> list[str]:
+        """The text of each code. Those of UNSEEN and DISPUTED are blank."""
         return ["", "", *map(text, self._vocabulary)]
 
     def add_tile(self, result: Json) -> tuple[int, int]:
@@ -80,14 +85,15 @@ class Grid:
 
     def _places(self, variants: list[str], call_sets: list[str]) -> tuple[np.ndarray, np.ndarray]:
         try:
-            rows, columns = [self._rows[id] for id in variants], [self._columns[id] for id in call_sets]
+            rows = [self._rows[id] for id in variants]
+            columns = [self._columns[id] for id in call_sets]
             return np.array(rows, int), np.array(columns, int)
         except KeyError as error:
             raise ServerError(
                 "brapi_truncated",
                 "The BrAPI server sent calls for {id!r}, which it did not list in the variant set, "
                 "so its lists may be truncated. Try again, or export a file.",
-                id=error.args[0][:80],
+                id=error.args[0][:LONGEST_QUOTED_ID],
             ) from None
 
     def _coded(self, cells: Iterator[Any], size: int) -> np.ndarray:
@@ -145,7 +151,8 @@ def _fill_by_matrix(grid: Grid, download: Callable[..., bytes], progress: Progre
     shape = add(download((0, 0), (min(len(grid.variants), TILE_CELLS // width), width)))
     if not all(shape):
         return
-    _, *tiles = product(*(range(-(-total // size)) for total, size in zip(grid.codes.shape, shape, strict=True)))
+    page_counts = [math.ceil(total / size) for total, size in zip(grid.codes.shape, shape, strict=True)]
+    tiles = list(product(*map(range, page_counts)))[1:]  # the first has been added
     ahead: deque[Future[bytes]] = deque()
     pool = ThreadPoolExecutor(1)
     try:
@@ -172,7 +179,7 @@ def _tile(
     ]
     body = {"variantSetDbIds": [variant_set], "dataMatrixAbbreviations": ["GT"], "pagination": pagination}
     content = server.download(method, path, body | FORM)
-    stored = len(content) < 2**16 and search_result(parse(content, path), "allelematrix")
+    stored = len(content) < LONGEST_RECEIPT and search_result(parse(content, path), "allelematrix")
     return server.download("GET", stored) if stored else content
 
 

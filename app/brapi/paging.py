@@ -7,7 +7,7 @@ from itertools import chain
 from itertools import count as numbers
 from urllib.parse import quote
 
-from app.brapi.replies import Json, at, count, rows_of, text
+from app.brapi.replies import LONGEST_QUOTED_ID, Json, at, count, rows_of, text
 from app.brapi.server import AbsentError, Server, ServerError
 from app.formats.limits import MOST_ROWS, require_within
 
@@ -85,7 +85,8 @@ def paged(fetch: Fetch, entity: str) -> Iterator[Json]:
             return
         if not rows:
             break
-        if token := text(pagination, "nextPageToken"):
+        token = text(pagination, "nextPageToken")
+        if token:
             paging["pageToken"] = token
     if declared is not None and found < declared:
         raise truncated(entity, found, declared)
@@ -164,7 +165,7 @@ def record(server: Server, entity: str, id: str) -> Json:
         "brapi_record_absent",
         "The BrAPI server has no {id!r} among its {entity}. Check the ID.",
         status=404,
-        id=id[:80],
+        id=id[:LONGEST_QUOTED_ID],
         entity=entity,
     )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from app.brapi.germplasm import IdFrom, germplasm_names, refuse_namesakes
 from app.brapi.observations import study_observations
 from app.brapi.paging import by_id, record, records
-from app.brapi.replies import LONGEST_TITLE, Json, at, listed, text, texts
+from app.brapi.replies import LONGEST_QUOTED_ID, LONGEST_TITLE, Json, at, listed, text, texts
 from app.brapi.server import AbsentError, Server, ServerError
 from app.formats.memory import admit_scores
 from app.formats.notes import Understood
@@ -24,6 +24,7 @@ DESIGN = ID, "study", "year", "location", "replicate", "block", "row", "column",
 LEVELS = {"rep": "replicate", "replicate": "replicate", "rep_no": "replicate", "block": "block", "block_no": "block"}
 AXES = {"GRID_ROW": "row", "PLANTED_ROW": "row", "MEASURED_ROW": "row"}
 AXES |= {"GRID_COL": "column", "PLANTED_INDIVIDUAL": "column", "MEASURED_COL": "column"}
+UNITS_SHARE = 0.3  # of a study's part of the progress bar
 
 Cells = dict[str, str]
 
@@ -34,8 +35,14 @@ class Observation(NamedTuple):
     variable: str
     value: str
 
+    @property
+    def date(self) -> str:
+        """The day of its time stamp."""
+        return self.time[: len("YYYY-MM-DD")]
+
     @classmethod
     def of(cls, row: Json) -> "Observation":
+        """Return the observation that a row of the server's holds."""
         value = text(row, "value")
         variable = text(row, "observationVariableDbId") or text(row, "observationVariableName")
         return cls(
@@ -56,7 +63,7 @@ def read_studies(
     variables: dict[str, Json] = {}
     for done, (id, study) in enumerate(studies.items()):
         own = list(records(server, "observationunits", studyDbId=id))
-        progress((done + 0.3) / len(studies))
+        progress((done + UNITS_SHARE) / len(studies))
         shared = {"study": titles[id], "year": _year(server, study), "location": text(study, "locationName")}
         units += own
         designs += [shared | design_of(unit) for unit in own]
@@ -97,7 +104,8 @@ def read_studies(
         del columns["level"]
     columns = {column: cells for column, cells in columns.items() if any(cells)}
     columns |= {header: [values.get(id) or None for _, values in rows] for id, header in headers.items()}
-    if orphans := [design.get("unit") for plant, design in zip(plants, designs, strict=True) if not plant]:
+    orphans = [design.get("unit") for plant, design in zip(plants, designs, strict=True) if not plant]
+    if orphans:
         warnings.append(
             Notice(
                 "units_without_germplasm",
@@ -106,7 +114,8 @@ def read_studies(
                 units=orphans,
             )
         )
-    if extra := len(rows) - len(units) + len(orphans):
+    extra = len(rows) - len(units) + len(orphans)
+    if extra:
         warnings.append(
             Notice(
                 "repeated_observations",
@@ -129,10 +138,12 @@ def design_of(unit: Json) -> Cells:
         "level": text(position, "observationLevel", "levelName").lower(),
     }
     for level in [*listed(position, "observationLevelRelationships"), at(position, "observationLevel")]:
-        if column := LEVELS.get(text(level, "levelName").lower()):
+        column = LEVELS.get(text(level, "levelName").lower())
+        if column:
             cells[column] = text(level, "levelCode")
     for axis, usual in (("X", "GRID_COL"), ("Y", "GRID_ROW")):
-        if column := AXES.get(text(position, f"positionCoordinate{axis}Type").upper() or usual):
+        column = AXES.get(text(position, f"positionCoordinate{axis}Type").upper() or usual)
+        if column:
             cells[column] = cells.get(column) or text(position, f"positionCoordinate{axis}")
     return {column: cell for column, cell in cells.items() if cell}
 
@@ -144,17 +155,19 @@ def occasions(observations: list[Observation]) -> Iterator[tuple[Cells, Cells]]:
     groups: dict[tuple[str, str, int], list[Observation]] = defaultdict(list)
     times = Counter[tuple[str, str, str]]()
     for each in sorted(observations, key=lambda each: (each.year, each.time)):
-        when = each.year if len(years) > 1 else "", each.time[:10] if repeated else ""
-        times[*when, each.variable] += 1
-        groups[*when, times[*when, each.variable]].append(each)
+        year = each.year if len(years) > 1 else ""
+        date = each.date if repeated else ""
+        times[year, date, each.variable] += 1
+        repeat = times[year, date, each.variable]
+        groups[year, date, repeat].append(each)
     for group in groups.values() or [[]]:
-        found = {"year": {each.year for each in group} - {""}, "date": {each.time[:10] for each in group}}
+        found = {"year": {each.year for each in group} - {""}, "date": {each.date for each in group}}
         shared = {column: cells.pop() for column, cells in found.items() if len(cells) == 1}
         yield shared, {each.variable: each.value for each in group}
 
 
 def _observations(server: Server, study: str, units: list[Json], variables: dict[str, Json]) -> list[list[Observation]]:
-    """Those of each unit. Their variables are added to `variables`."""
+    """Return each unit's observations, and add their variables to `variables`."""
     described: dict[str, Json] = {}
     with suppress(AbsentError):
         described = {text(row, "observationVariableDbId"): row for row in records(server, "variables", studyDbId=study)}
@@ -167,7 +180,7 @@ def _observations(server: Server, study: str, units: list[Json], variables: dict
                 "brapi_truncated",
                 "The observation {observation!r} of the study {study!r} has no variable, or a "
                 "unit that the server did not list, so the data may be truncated. Try again, or export a file.",
-                observation=text(row, "observationDbId")[:80],
+                observation=text(row, "observationDbId")[:LONGEST_QUOTED_ID],
                 study=study,
             )
         by_unit[unit].append(observation)
@@ -202,11 +215,11 @@ def _apart_by_level(
 
 
 def _year(server: Server, study: Json) -> str:
-    """A study names its seasons by ID. Breedbase's IDs are the years."""
+    """Return a study's years, from its seasons' IDs or else its start. Breedbase's IDs are the years themselves."""
     ids = texts(study, "seasons")
     seasons = by_id(server, "seasons", ids) if server.offers("GET seasons") and not server.is_breedbase else {}
     years = {text(seasons, id, "year") or (id if re.fullmatch(r"(19|20)\d\d", id) else "") for id in ids} - {""}
-    return "/".join(sorted(years)) or text(study, "startDate")[:4]
+    return "/".join(sorted(years)) or text(study, "startDate")[: len("YYYY")]
 
 
 def _distinct(names: dict[str, str], taken: tuple[str, ...] = ()) -> dict[str, str]:
@@ -216,6 +229,7 @@ def _distinct(names: dict[str, str], taken: tuple[str, ...] = ()) -> dict[str, s
 
 
 def _scale(id: str, variable: Json) -> Json:
+    """Return what the server says of a variable's trait, units and valid values."""
     scale = at(variable, "scale")
     valid = at(variable, "scale", "validValues")
     found = {

@@ -8,7 +8,8 @@ from app.store.tables import Connection, Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
 
-BY_ID, MIXED = "germplasm_id", "mixed"
+BY_ID = "germplasm_id"
+MIXED = "mixed"
 REMEDY = Notice("use_names", "Import the data with `id_from` set to germplasm_name")
 
 
@@ -57,5 +58,6 @@ def goes_by_name(store: Store, understood: Understood, connection: str) -> bool:
 
 def _same_server(store: Store, one_id: str | None, other_id: str | None) -> bool:
     with store.transaction() as session:
-        one, other = session.get(Connection, one_id), session.get(Connection, other_id)
+        one = session.get(Connection, one_id)
+        other = session.get(Connection, other_id)
     return one_id == other_id or bool(one and other and one.summary["url"] == other.summary["url"])

@@ -5,6 +5,9 @@ from typing import Any
 Json = dict[str, Any]
 
 LONGEST_TITLE = 200  # characters, of a name that a server gives a dataset
+LONGEST_QUOTED_ID = 80  # characters that a message shows: enough to find it
+LONGEST_REASON = 300  # characters of a server's own words that a message repeats
+MOST_DIGITS = 18  # that a 64-bit integer always holds
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -27,7 +30,7 @@ def text(value: Any, *keys: str) -> str:
 def count(value: Any, *keys: str) -> int | None:
     """Return the whole number at that path, or None."""
     digits = text(value, *keys)
-    return int(digits) if digits.isdecimal() and len(digits) < 19 else None
+    return int(digits) if digits.isdecimal() and len(digits) <= MOST_DIGITS else None
 
 
 def listed(value: Any, *keys: str) -> list[Any]:
@@ -49,4 +52,4 @@ def rows_of(reply: Json) -> list[Json]:
 def complaints(reply: Json, levels: tuple[str, ...] = ("ERROR", "WARNING")) -> list[str]:
     """Return what a server objects to in a reply with the status 200."""
     notes = listed(reply, "metadata", "status")
-    return [text(note, "message")[:300] for note in notes if text(note, "messageType").upper() in levels]
+    return [text(note, "message")[:LONGEST_REASON] for note in notes if text(note, "messageType").upper() in levels]

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import httpx
 
-from app.brapi.replies import Json, at, complaints, listed, text, texts
+from app.brapi.replies import LONGEST_REASON, Json, at, complaints, listed, text, texts
 from app.network import outgoing
 from app.runtime.problems import Refusal
 from app.store import Store
@@ -28,6 +28,12 @@ REMEDIES = {
     403: "Give the connection a token that has this right.",
     404: "Check the ID and the connection's URL.",
 }
+CONNECT_SECONDS = 10
+FIRST_POLL_SECONDS = 0.1  # for a search that is not ready; the wait then doubles
+LONGEST_POLL_SECONDS = 5
+CHECK_SECONDS = 0.25  # how soon a waiting job notices that it was cancelled
+LONGEST_DETAIL = 200  # characters of a path or a network error that a message repeats
+FAILURE_BYTES = 2**16  # of a failed reply, which are searched for the token before its start is shown
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,7 @@ class Server:
 
     @cached_property
     def info(self) -> Json:
+        """The server's description of itself."""
         return self.ask("GET", "serverinfo")
 
     @cached_property
@@ -94,6 +101,7 @@ class Server:
 
     @cached_property
     def is_breedbase(self) -> bool:
+        """Whether the server's description shows it to be Breedbase."""
         return bool(re.search("breedbase|solgenomics|cxgn::", json.dumps(self.info).lower()))
 
     def ask(self, method: str, path: str, values: Json | None = None) -> Json:
@@ -103,7 +111,7 @@ class Server:
     def download(self, method: str, path: str, values: Json | None = None) -> bytes:
         """Return the undecoded reply to a request that changes nothing. It waits for a search that is not ready."""
         deadline = time.monotonic() + self.retries.longest_wait
-        pause = 0.05
+        pause = FIRST_POLL_SECONDS
         while True:
             status, content = self._retried(method, path, values, _is_transient)
             if status != 202 or method != "GET":
@@ -114,8 +122,8 @@ class Server:
                     "The BrAPI server did not finish the search /{path} in time. Try again later.",
                     path=path,
                 )
-            pause = min(2 * pause, 5)
             self.pause(pause)
+            pause = min(2 * pause, LONGEST_POLL_SECONDS)
 
     def write(self, path: str, rows: list[Json]) -> Json:
         """POST rows and return the reply. The request is repeated only if the server cannot have acted on it."""
@@ -124,9 +132,11 @@ class Server:
     def pause(self, seconds: float) -> None:
         """Wait, calling `check` meanwhile so that the work can be stopped."""
         until = time.monotonic() + seconds
-        while (left := until - time.monotonic()) > 0:
+        left = seconds
+        while left > 0:
             self.check()
-            time.sleep(min(left, 0.25))
+            time.sleep(min(left, CHECK_SECONDS))
+            left = until - time.monotonic()
 
     def hidden(self, message: str) -> str:
         """Return the message with the token replaced by asterisks."""
@@ -154,16 +164,17 @@ class Server:
         return self._send(method, path, values)
 
     def _send(self, method: str, path: str, values: Json | list[Json] | None) -> tuple[int, bytes]:
-        place = f"{method} /{path[:200]}"
-        query, body = (values, None) if method == "GET" and isinstance(values, dict) else (None, values)
-        timeout = httpx.Timeout(self.retries.reply_seconds, connect=10)
+        place = f"{method} /{path[:LONGEST_DETAIL]}"
+        query = values if method == "GET" and isinstance(values, dict) else None
+        body = values if query is None else None
+        timeout = httpx.Timeout(self.retries.reply_seconds, connect=CONNECT_SECONDS)
         self.check()
         try:
             with self.http.stream(method, path, params=query, json=body, timeout=timeout) as response:
                 content = self._read(response, place)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             kind = UnsentError if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else ServerError
-            cause = self.hidden(str(error) or type(error).__name__)[:200].rstrip(".")
+            cause = self.hidden(str(error) or type(error).__name__)[:LONGEST_DETAIL].rstrip(".")
             raise kind(
                 "brapi_no_answer",
                 "The BrAPI server did not answer {request}: {cause}. Check that it is up, and the connection's URL.",
@@ -186,14 +197,14 @@ class Server:
     def _failure(self, response: httpx.Response, content: bytes, place: str) -> ServerError:
         status = response.status_code
         kind = UnsentError if status == 429 else AbsentError if status in ABSENT else ServerError
-        said = self.hidden(content[: 2**16].decode(errors="replace")).replace("\0", "")
+        said = self.hidden(content[:FAILURE_BYTES].decode(errors="replace")).replace("\0", "")
         return kind(
             "brapi_request_failed",
             "The BrAPI server answered {request} with {status}: {reason}. {remedy}",
             status=status,
             retry_after=_seconds(response.headers.get("Retry-After", "")),
             request=place,
-            reason=" ".join(said.split())[:300] or "no reason",
+            reason=" ".join(said.split())[:LONGEST_REASON] or "no reason",
             remedy=REMEDIES.get(status, "Try again later." if status in TRANSIENT else "Ask its admin."),
         )
 

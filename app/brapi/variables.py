@@ -15,6 +15,9 @@ from models.base.notices import Notice
 from models.cells.names import plain
 
 MEASURING = "measurement", "counting"  # classes of methods
+LONGEST_TRAIT = 100  # characters of the measured trait's name, to leave room for the rest of a variable's
+RELATIVE_ROUNDING = 1e-5  # as by a server that keeps six digits
+ABSOLUTE_ROUNDING = 1e-6  # or six decimals
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,17 @@ class PredictedTrait:
 
     @property
     def trait(self) -> str:
-        return f"{', '.join(map(_bare, self.columns))[:100].strip()} predicted {self.field}"
+        """The name of the predicted trait on the server."""
+        return f"{', '.join(map(_bare, self.columns))[:LONGEST_TRAIT].strip()} predicted {self.field}"
 
     @property
     def name(self) -> str:
+        """The name of its variable, which also names the model."""
         return f"{self.trait} {self.collector}"
 
     @property
     def collector(self) -> str:
+        """Who the server is told made the values."""
         return f"Roya {self.model}"
 
     @property
@@ -46,7 +52,7 @@ class PredictedTrait:
 def same_value(written: str, value: float, tolerance: float = 0) -> bool:
     """Return whether a server's text is that value. A server may keep fewer digits than it was sent."""
     try:
-        return math.isclose(float(written), value, rel_tol=1e-5, abs_tol=max(tolerance, 1e-6))
+        return math.isclose(float(written), value, rel_tol=RELATIVE_ROUNDING, abs_tol=max(tolerance, ABSOLUTE_ROUNDING))
     except ValueError:
         return False
 
@@ -120,7 +126,7 @@ def given_variable(server: Server, id: str, predicted: PredictedTrait, study: st
 
 
 def _observations(server: Server, variable: str, study: str) -> Iterator[Json]:
-    """In every study, unless the server demands one."""
+    """Return a variable's observations in every study, or in this one if the server demands a study."""
     rows = records(server, "observations", observationVariableDbId=variable)
     try:
         first = next(rows, None)
@@ -132,12 +138,12 @@ def _observations(server: Server, variable: str, study: str) -> Iterator[Json]:
 
 
 def _bare(name: str) -> str:
-    """Breedbase follows a name with '|' and its ontology's term."""
+    """Return a name without the '|' and ontology term that Breedbase adds."""
     return name.rpartition("|")[0].replace("|", " ").strip() or name
 
 
 def _definition(predicted: PredictedTrait) -> Json:
-    """The standard demands a `scaleDbId` even of a new scale."""
+    """Return the new variable as BrAPI describes one. The standard demands a `scaleDbId` even of a new scale."""
     return {
         "observationVariableName": predicted.name,
         "trait": {"traitName": predicted.trait, "status": "active"},

@@ -15,6 +15,7 @@ from app.brapi.variables import same_value
 from models.base.notices import Notice
 
 ROUNDING = 0.01  # of the predictions' range: how far a server may round a value
+LONGEST_VALUE = 40  # characters of a server's value that a message shows
 
 
 @dataclass
@@ -52,7 +53,8 @@ class Writer:
     def skip_written(self, variable: Json) -> None:
         """Settle the plants for which the variable already holds a value."""
         for id, values in self._written(variable).items():
-            if other := self._other_value(id, values):
+            other = self._other_value(id, values)
+            if other:
                 self._reject({id: f"The variable already holds {other} for it, which is not overwritten."})
             else:
                 self.already_there += 1
@@ -125,7 +127,8 @@ class Writer:
                 values=len(rows),
             ) from None
         for id, value in list(self.pending.items()):
-            if other := self._other_value(id, shown[id]):
+            other = self._other_value(id, shown[id])
+            if other:
                 self._reject({id: f"The server stored {other} where {value:.6g} was sent. Delete that there."})
         twice = [id for id in self.pending if len(shown[id]) > 1]
         warning = Notice(
@@ -135,7 +138,8 @@ class Writer:
 
     def _other_value(self, id: str, values: list[str]) -> str | None:
         """The first of the server's values that is not the plant's prediction."""
-        return next((value[:40] for value in values if not same_value(value, self.pending[id], self._tolerance)), None)
+        others = [value for value in values if not same_value(value, self.pending[id], self._tolerance)]
+        return others[0][:LONGEST_VALUE] if others else None
 
     def _reject(self, reasons: dict[str, str]) -> None:
         self.rejected |= reasons
@@ -156,6 +160,7 @@ class Writer:
         return {id: first[germplasm] for id, germplasm in self.germplasm.items() if germplasm in first}
 
     def _usable_units(self, variable: Json) -> dict[str, str]:
+        """Return the unit on which each plant's value goes: one of the right level, or else its first plot."""
         level = _level_for(variable)
         return (self._units_at(None) if level == "entry" else {}) | self._units_at(level)
 
@@ -172,5 +177,5 @@ class Writer:
 
 
 def _level_for(variable: Json | None) -> str:
-    """BMS takes a variable for means only on units of that level."""
+    """Return the level of unit that takes the values. BMS takes a variable for means only on units of that level."""
     return "MEANS" if "MEANS" in map(str.upper, texts(variable, "contextOfUse")) else "entry"

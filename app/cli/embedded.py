@@ -13,6 +13,7 @@ from pathlib import Path
 from app.cli.client import Client, Failure
 
 START_SECONDS = 300
+POLL_SECONDS = 0.05
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def embedded_service(
                 while workers and not client.is_ready():
                     if time.monotonic() > deadline:
                         raise Failure("The embedded service has no worker.")
-                    time.sleep(0.05)
+                    time.sleep(POLL_SECONDS)
                 yield client
         finally:
             server.stdin.close()

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from app.exports.spreadsheet import csv_lines
 
-PLANTS, SEEDLINGS = 245, 100
+PLANTS = 245
+SEEDLINGS = 100
 CHECKS = 20  # training plants that are genotyped and grown again beside the seedlings
-GENOTYPES, NEW_GENOTYPES = 22, 2  # grown in each environment
+# grown in each environment
+GENOTYPES = 22
+NEW_GENOTYPES = 2
 EVALUATIONS = ["may", "june", "august"]
 VCF_CALLS = {0: "0/0", 1: "0/1", 2: "1/1", None: "./."}
 
@@ -65,7 +68,7 @@ def _table(columns: Iterable[str], ids: list[str], rows: Iterable[Sequence[objec
 
 
 def _vcf(places: list[tuple[str, int, float]], ids: list[str], calls: list[list[int | None]]) -> str:
-    """At a million base pairs to the cM."""
+    """Return the calls as a VCF file, at a million base pairs to the cM."""
     rows = [["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *ids]]
     for (marker, chromosome, position), column in zip(places, zip(*calls, strict=True), strict=True):
         site = [str(chromosome), str(round(position * 1e6)), marker, "A", "G", ".", ".", ".", "GT"]

@@ -44,7 +44,8 @@ def upload_aliases(client: Client, path: Path, shared: Json) -> str:
 
 def _refuse_reading(paths: Sequence[Path], reading: Json) -> None:
     """Refuse settings for a stored dataset, or a missing-value code, say, would seem to be heeded."""
-    if unheeded := [*map(as_option, reading), *map(str, paths[1:])]:
+    unheeded = [*map(as_option, reading), *map(str, paths[1:])]
+    if unheeded:
         raise Failure(
             f"{paths[0]} has been read already, so {', '.join(unheeded)} cannot apply. Give its file instead."
         )

@@ -38,9 +38,8 @@ def list_keys(*, service: Service) -> None:
     table = Table("ID", "Name", "Scope", "Expires", "Revoked", box=box.SIMPLE_HEAD)
     with service.connected(workers=False) as client:
         for row in client.call("GET", "/v1/keys", params={"limit": 1000})["items"]:
-            table.add_row(
-                row["id"], row["name"], row["scope"], *((row[day] or "")[:10] for day in ("expires_at", "revoked_at"))
-            )
+            days = [(row[moment] or "").partition("T")[0] for moment in ("expires_at", "revoked_at")]
+            table.add_row(row["id"], row["name"], row["scope"], *days)
     results.print(table, soft_wrap=False)
 
 

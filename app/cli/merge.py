@@ -72,7 +72,8 @@ def merge(
 def _show(files: list[Path], result: Json) -> None:
     for file, batch in zip(files[1:], result["batches"], strict=True):
         line = "{new_samples:,} new samples and {repeated_samples:,} repeated".format(**batch)
-        if markers := batch["markers"]:
+        markers = batch["markers"]
+        if markers:
             line += "; {matched:,} markers matched, {flipped:,} flipped, {unused:,} new".format(**markers)
         results.print(f"{file.name}: {line}.")
     warn(warnings_of(result))

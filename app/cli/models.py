@@ -24,7 +24,8 @@ def models(
         aliases = client.call("GET", "/v1/model-aliases", params={"limit": 1000})["items"]
     for model in newest:
         ability = model["metrics"].get("predictive_ability")
-        line = f"{model['id']}  {model['created_at'][:10]}  {model['method']} for {predicted_by(model)}"
+        day = model["created_at"].partition("T")[0]
+        line = f"{model['id']}  {day}  {model['method']} for {predicted_by(model)}"
         results.print(line if ability is None else f"{line}, predictive ability {ability:.2f}")
     for alias in aliases:
         _show(alias)

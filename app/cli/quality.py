@@ -15,6 +15,7 @@ from app.cli.groups import Reading, Service
 from app.cli.options import given
 
 MOST_ROWS = 20
+COLUMN_GAP = 3  # characters between two columns of a table
 
 
 def quality(
@@ -67,9 +68,10 @@ def _show_dataset(dataset: Json) -> None:
     for name, value in (dataset["understood"] | given(ploidy=dataset["ploidy"])).items():
         if name not in ("warnings", "notices") and value not in (None, [], {}) and not isinstance(value, bool):
             results.print(f"  {name.replace('_', ' ')}: {repr(value) if name == 'separator' else value}")
-    if preview := dataset["preview"]:
+    preview = dataset["preview"]
+    if preview:
         columns = zip(preview["columns"], *preview["rows"], strict=False)
-        ends = accumulate(max(len(str(cell)) for cell in column) + 3 for column in columns)
+        ends = accumulate(max(len(str(cell)) for cell in column) + COLUMN_GAP for column in columns)
         shown = max(sum(end < results.width for end in ends), 2)  # a name that is cut short cannot be checked
         _show_table(preview["columns"][:shown], [row[:shown] for row in preview["rows"]])
 
@@ -82,7 +84,8 @@ def _show_report(report: Json, scores: list[Json]) -> None:
     genotypes = report["genotypes"]
     if genotypes and genotypes["call_rate"]:
         results.print("Call rate: {call_rate:.1%}. Heterozygosity: {heterozygosity:.1%}.".format(**genotypes))
-        if shares := genotypes["variance_shares"]:
+        shares = genotypes["variance_shares"]
+        if shares:
             results.print(f"Principal components: {', '.join(f'{share:.1%}' for share in shares)} of the variance.")
     if report["ids"]:
         results.print(f"IDs in both datasets: {report['ids']['matched']:,}.")

@@ -50,8 +50,10 @@ def serve(
         print(f"Roya is at {url} and its API's pages are at {url}/docs", flush=True)
         if not (settings.api_key or sys.stdout.isatty() or ip_address(listener.getsockname()[0]).is_loopback):
             print("No key is shown here, where it could be logged. `roya keys create` makes one.", flush=True)
-        elif not settings.api_key and (key := keys.make_first_key(service.store)):
-            print(f"Your API key is shown only this once. Keep it:\n\n    export ROYA_API_KEY={key}\n", flush=True)
+        elif not settings.api_key:
+            key = keys.make_first_key(service.store)
+            if key:
+                print(f"Your API key is shown only this once. Keep it:\n\n    export ROYA_API_KEY={key}\n", flush=True)
         server.serve(service, listener)
 
 

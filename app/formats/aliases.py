@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import find_table
@@ -113,6 +114,6 @@ def _refuse_shared_aliases(file: str, aliases: Aliases) -> None:
                     "which would make them one plant. Remove columns that are not names, or correct the cell.",
                     file=file,
                     column=title,
-                    alias=alias[:60],
+                    alias=alias[:LONGEST_QUOTE],
                     plants=[owner[alias], name],
                 )

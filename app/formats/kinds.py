@@ -35,6 +35,15 @@ ALIAS_NAME = re.compile(rf"{ID_NAME.pattern}|.*(alias(es)?|synonyms?|name|id)\d*
 A_CHROMOSOME = re.compile(r"(chr|lg)\w*[ _.]?\d\w*|\d[ABDH]", re.IGNORECASE)
 CLASS = re.compile(r"\d{0,3}[A-Za-z]{1,2}|\d{1,3}[A-Za-z]{3,4}")  # R, MR, 20MRMS
 WITH_CALLS = Notice("send_with_calls", "Send it together with the file of calls, with `kind` set to genotypes")
+NEARLY_ALL = 0.8  # of a column's cells are numbers, if the others are only remarks such as "dead"
+MOST_MAP_COLUMNS = 4  # a marker, its chromosome, and its position in one unit or two
+BARE_MAP_WIDTHS = {3}, {4}, {6}  # of a plain map, a PLINK .map and a .bim
+FEW_STEPS = 3  # so few positions may rise by chance
+HIGHEST_DOSAGE = 4  # of a tetraploid
+LEAST_CALL_COLUMNS = 1 / 3  # of a table with a marker a row: the others may describe the markers
+MANY_ISOLATES = 200  # more columns than anyone scores as 0 and 1
+MOST_CLASSES = 9  # as on the longest usual scale of scores
+RECORDS_A_CLASS = 3  # on average, which names do not reach
 
 
 @dataclass(frozen=True)
@@ -47,10 +56,11 @@ class Column:
         """Its values, if nearly all are numbers; otherwise none."""
         readings_by_cell = [readings(cell.rstrip("% ")) for cell in self.cells]
         values = [min(found.values()) for found in readings_by_cell if found]
-        return values if len(values) >= 0.8 * len(self.cells) else []
+        return values if len(values) >= NEARLY_ALL * len(self.cells) else []
 
     @property
     def is_distinct(self) -> bool:
+        """Whether no two cells are the same."""
         return len(set(self.cells)) == len(self.cells)
 
 
@@ -152,7 +162,7 @@ def _is_map(columns: list[Column]) -> bool:
         return False
     if _has_places(columns):
         return not _sample_columns(columns)
-    return len(columns) <= 4 and any(_are_places(*three) for three in permutations(columns, 3))
+    return len(columns) <= MOST_MAP_COLUMNS and any(_are_places(*three) for three in permutations(columns, 3))
 
 
 def _are_places(names: Column, chromosomes: Column, positions: Column) -> bool:
@@ -185,7 +195,7 @@ def _sample_columns(columns: list[Column]) -> list[Column]:
 def _is_bare_map(file: Upload) -> bool:
     """Whether the file is a map without a header: marker, chromosome and position, or as PLINK orders them."""
     rows = [re.split(r"[\s,;]+", line.strip()) for line in file.opening()]
-    if {len(cells) for cells in rows} not in ({3}, {4}, {6}):
+    if {len(cells) for cells in rows} not in BARE_MAP_WIDTHS:
         return False
     first, second, *others = (Column("", list(cells)) for cells in zip(*rows, strict=True))
     has_three_columns = len(others) == 1
@@ -206,8 +216,8 @@ def _runs_along_chromosomes(chromosomes: list[str], positions: list[float]) -> b
         for (chromosome, position), (next_chromosome, next_position) in pairwise(places)
         if chromosome == next_chromosome
     ]
-    is_grouped = len(steps) > max(3, len(positions) / 2)
-    return is_grouped and min(steps) >= 0 and max(positions) > 4
+    is_grouped = len(steps) > max(FEW_STEPS, len(positions) / 2)
+    return is_grouped and min(steps) >= 0 and max(positions) > HIGHEST_DOSAGE
 
 
 def _could_be_calls(column: Column) -> bool:
@@ -221,7 +231,7 @@ def _holds_only_calls(columns: list[Column]) -> bool:
     """
     names, *others = columns
     if _lists_markers(names) or _has_places(columns):  # a marker a row
-        return 3 * len(_sample_columns(columns)) > len(columns)
+        return len(_sample_columns(columns)) / len(columns) > LEAST_CALL_COLUMNS
     if not all(_could_be_calls(column) or _holds_imputed_dosages(column) for column in others):
         return False
     if all(any(map(_is_call, column.cells)) for column in others):
@@ -229,8 +239,8 @@ def _holds_only_calls(columns: list[Column]) -> bool:
     if all(_is_marker(column.title) for column in others):
         return len(others) >= FEW_MARKERS
     are_numbered = all(re.search(r"\d", column.title) for column in others)
-    is_binary = len({cell for column in others for cell in column.cells}) < 3  # as reactions to many isolates are
-    least_columns = 4 * MANY_COLUMNS if is_binary else MANY_COLUMNS
+    is_binary = len({cell for column in others for cell in column.cells}) <= 2  # as reactions to many isolates are
+    least_columns = MANY_ISOLATES if is_binary else MANY_COLUMNS
     return are_numbered and len(others) >= least_columns
 
 
@@ -276,7 +286,7 @@ def _holds_scores(column: Column, width: int) -> bool:
         has_fraction_or_negative = any(number % 1 or number < 0 for number in column.numbers)
         return has_fraction_or_negative or not column.is_distinct
     words = set(column.cells)
-    repeats_few_words = 1 < len(words) < 10 and len(column.cells) >= 3 * len(words)
+    repeats_few_words = 1 < len(words) <= MOST_CLASSES and len(column.cells) >= RECORDS_A_CLASS * len(words)
     repeats_classes = not column.is_distinct and all(map(CLASS.fullmatch, words))
     return (width == 2 and repeats_few_words) or repeats_classes
 

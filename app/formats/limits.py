@@ -17,6 +17,7 @@ MOST_COLUMNS = 2 * 10**6
 MOST_CALLS = 10**9
 MOST_SPELLINGS = 2**16 - 1  # different ways in which one file writes its calls
 LONGEST_TEXT = 10_000  # characters, of what is no name, such as a cell of notes
+LONGEST_QUOTE = 60  # characters of a cell that a message shows: enough to find it
 NAMES = {"samples", "ids", "names", "chromosomes", "header", "rows", "classes", "traits"}
 ALLELES = {"counted", "other"}  # an insertion's bases can be of any length
 
@@ -63,6 +64,6 @@ def _require_short(source: str, text: str, is_name: bool) -> None:
             source=source,
             what=what,
             length=len(text),
-            start=text[:60],
+            start=text[:LONGEST_QUOTE],
             limit=limit,
         )

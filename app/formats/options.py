@@ -46,6 +46,7 @@ class ReadOptions(BaseModel):
 
     @property
     def missing_codes(self) -> list[str]:
+        """The codes that `missing` lists."""
         return [code.strip() for code in (self.missing or "").split(",") if code.strip()]
 
     @field_validator("*", mode="before")

@@ -92,6 +92,7 @@ OTHER_NAMES = {
     **dict.fromkeys(["dartseq", "dartag", "silicodart"], "dart"),
     **{"bcf": "vcf", "bed": "plink", "raw": "plink_raw", "ped": "plink_ped", "pgen": "plink_pgen", "loc": "joinmap"},
 }
+FLAPJACK_TITLE_BYTES = 100  # within which its first line says what a file holds
 
 
 def read_genotypes(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
@@ -164,7 +165,7 @@ def _refuse_other_format(files: list[Upload], kind: Kind) -> None:
 def _may_be_table(file: Upload, format: str) -> bool:
     """Whether a file has the signs of a format, and yet is a plain table, or for `unsupported` to name."""
     if format == "flapjack":
-        return b"PHENOTYPE" in file.head()[:100].upper()
+        return b"PHENOTYPE" in file.head()[:FLAPJACK_TITLE_BYTES].upper()
     return format == "json" or (format == "kasp" and not kasp.is_certain([file]))
 
 

@@ -49,6 +49,8 @@ SIGNATURES = {
 }
 SIZE = re.compile(r"-9|-1|[0-9]{1,3}")  # an allele in Structure
 FEW_LOCI = 3
+FEW_ROWS = 5  # a header and two pairs of rows: fewer show no pattern
+ALLELES_GLANCED = slice(2, 100)  # a row's first cells, after those of the individual and its population
 
 
 def refuse_unsupported(files: list[Upload]) -> None:
@@ -80,12 +82,13 @@ def _is_structure(file: Upload) -> bool:
     if file.name.lower().removesuffix(".gz").endswith((".str", ".stru", ".strct_in")):
         return True
     rows = [line.split() for line in file.opening()]
-    if len(rows) < 5 or len(rows[-1]) <= FEW_LOCI or not all(map(SIZE.fullmatch, rows[-1][2:100])):
+    if len(rows) < FEW_ROWS or len(rows[-1]) <= FEW_LOCI or not all(map(SIZE.fullmatch, rows[-1][ALLELES_GLANCED])):
         return False
     header, *records = rows
     untitled = len(records[-1]) - len(header)
     if untitled in (len(header) + 1, len(header) + 2):  # an individual a row, and two columns a locus
         return len(header) >= FEW_LOCI and all(any(map(str.isdigit, name)) for name in header)
-    names = [cells[0] for cells in (rows if all(map(SIZE.fullmatch, header[2:100])) and not untitled else records)]
+    lacks_header = not untitled and all(map(SIZE.fullmatch, header[ALLELES_GLANCED]))
+    names = [cells[0] for cells in (rows if lacks_header else records)]
     in_pairs = all(first == second for first, second in zip(names[::2], names[1::2], strict=False))
     return in_pairs and len(set(names)) > 1 and (untitled in (1, 2) or len(names) == len(rows))

@@ -27,6 +27,10 @@ OPENING_WIDTH = 2**13
 OPENING_CELLS = 100
 SEPARATORS = "\t;,|"  # in order of preference; spaces separate where none of these does
 COUNTED = f"\n\r{SEPARATORS} ".encode()
+HEAD_BYTES = 2**16
+BUFFER_BYTES = 2**17
+LEAST_LINE_COST = 2**10  # counted for each opening line, so that a file of blank ones is not read to its end
+MOST_OVERRUN = 2**9  # bytes past a chunk's size, in search of the end of a character
 
 
 @dataclass
@@ -65,12 +69,12 @@ class Upload:
     _openings: dict[str | None, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def head(self) -> bytes:
-        """Enough of the decompressed content to recognise its format."""
+        """Return enough of the decompressed content to recognise its format."""
         with self._opened() as stream:
-            return _chunk(stream, 2**16)
+            return _chunk(stream, HEAD_BYTES)
 
     def opening(self, encoding: str | None = None) -> list[str]:
-        """The first lines that are not blank, without line ends and cut short; none if the file is not text."""
+        """Return the first lines that are not blank, without line ends and cut short; none if the file is not text."""
         if encoding not in self._openings:
             self._openings[encoding] = []
             with suppress(DataError, UnicodeError):
@@ -88,7 +92,7 @@ class Upload:
         return rows
 
     def content(self) -> bytes:
-        """The whole file in memory. Prefer `text`."""
+        """Return the whole file in memory. Prefer `text`."""
         with self._opened() as stream:
             size = stream.seek(limits.MOST_BYTES) + len(stream.read(1))
             limits.require_within(self.name, size, limits.MOST_BYTES, "bytes after decompression")
@@ -96,7 +100,7 @@ class Upload:
             return stream.read()
 
     def text(self, encoding: str | None) -> Iterator[str]:
-        """The lines of the file, with one spelling of line ends, accents and spaces, so that equal names match."""
+        """Return the lines of the file, with one spelling of line ends, accents and spaces, so that equal names match."""
         accented = self.survey.accented
         encoding = encoding or self._encoding(accented)
         try:
@@ -157,7 +161,7 @@ class Upload:
                     break
                 if "\0" in line:
                     return []
-                size += max(len(line), 2**10)
+                size += max(len(line), LEAST_LINE_COST)
                 short = tidy(line[:OPENING_WIDTH]).rstrip("\n")
                 if short.strip(' \t,;|"'):
                     first.append(short)
@@ -181,7 +185,7 @@ class Upload:
 
     @contextmanager
     def _opened(self) -> Iterator["io.BufferedReader[io.FileIO] | gzip.GzipFile"]:
-        with io.BufferedReader(io.FileIO(self.path), 2**17) as stream:
+        with io.BufferedReader(io.FileIO(self.path), BUFFER_BYTES) as stream:
             try:
                 yield gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
             except (EOFError, gzip.BadGzipFile, zlib.error):
@@ -201,7 +205,10 @@ def _estimate_decimals(codes: np.ndarray) -> int:
 def _chunk(stream: io.BufferedIOBase, size: int) -> bytes:
     """About so many bytes, and an even number of them, so as to end between two characters."""
     chunk = stream.read(size)
-    while not chunk[-1:].isascii() and len(chunk) < size + 2**9 and (pair := stream.read(2)):
+    while not chunk[-1:].isascii() and len(chunk) < size + MOST_OVERRUN:
+        pair = stream.read(2)
+        if not pair:
+            break
         chunk += pair
     return chunk
 

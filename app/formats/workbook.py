@@ -16,12 +16,13 @@ from models.base.notices import Notice
 SIGNATURE = re.compile(rb"(?s)\xd0\xcf\x11\xe0|PK\x03\x04.*?(\[Content_Types\]\.xml|xl/|opendocument\.spreadsheet)")
 MOST_SECONDS = 120
 INTERPRETER_BYTES = 2**25  # what the converter takes before it reads
+SIGNATURE_BYTES = 2**16  # within which a zip names its first members
 
 
 def as_text(file: Upload, options: ReadOptions, scratch: Path) -> tuple[Upload, Understood]:
-    """A workbook's sheet as tab-separated text written to `scratch`, and what was understood. Other files unchanged."""
+    """Return a workbook's sheet as tab-separated text in `scratch`, and what was understood; other files unchanged."""
     with file.path.open("rb") as stream:
-        if not SIGNATURE.match(stream.read(2**16)):
+        if not SIGNATURE.match(stream.read(SIGNATURE_BYTES)):
             return file, Understood()
     if options.encoding:
         raise DataError(

@@ -17,6 +17,9 @@ from app.store.tables import AllowedHost
 Resolver = Callable[[str, int], list[str]]
 
 PORTS = {"http": 80, "https": 443}
+REPLY_SECONDS = 120
+CONNECT_SECONDS = 10
+MOST_REDIRECTS = 5
 
 
 def _plain_url(text: str) -> str:
@@ -43,9 +46,9 @@ def client(store: Store, url: str, token: str | None = None, resolver: Resolver 
         base_url=url,
         transport=_Guard(store, httpx.URL(url), token, resolver),
         headers={"User-Agent": f"Roya/{version('roya')}"},
-        timeout=httpx.Timeout(120, connect=10),
+        timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
         follow_redirects=True,
-        max_redirects=5,
+        max_redirects=MOST_REDIRECTS,
         trust_env=False,  # a proxy would resolve names itself
     )
 

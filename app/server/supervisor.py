@@ -12,6 +12,8 @@ from app.runtime.processes import python
 from app.runtime.scratch import remove_abandoned
 from app.runtime.settings import Settings
 
+POLL_SECONDS = 0.2
+
 log = logging.getLogger(__name__)
 
 
@@ -44,7 +46,7 @@ def _keep(settings: Settings, lane: str, stopping: Event) -> None:
     command = python("-m", "worker", lane)
     while True:
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | settings.as_environment()) as worker:
-            while worker.poll() is None and not stopping.wait(0.2):
+            while worker.poll() is None and not stopping.wait(POLL_SECONDS):
                 pass
         remove_abandoned()
         if stopping.wait(1):

@@ -21,7 +21,10 @@ READERS: dict[str, Callable[..., tuple[Data, Understood]]] = {
     "phenotypes": read_phenotypes,
     "aliases": read_aliases,
 }
-PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 8
+PREVIEW_ROWS = 5
+PREVIEW_COLUMNS = 8
+PREVIEW_DECIMALS = 3
+SAMPLES_AT_ONCE = 16  # so that counting calls takes little memory
 
 
 def start(context: Context) -> Done:
@@ -56,7 +59,7 @@ def _counts(data: Data) -> dict[str, Any]:
         return {"samples": len(data.plants()), "records": len(data.rows), "columns": data.header}
     if isinstance(data, Phenotypes):
         return {"samples": len(set(data.ids)), "records": len(data.ids), "columns": list(data.columns)}
-    parts = [data.calls[rows] for rows in blocks(len(data.calls), 16)]
+    parts = [data.calls[rows] for rows in blocks(len(data.calls), SAMPLES_AT_ONCE)]
     wholes = parts if data.calls.dtype == np.int8 else map(np.rint, parts)
     return {
         "samples": len(data.samples),
@@ -81,7 +84,7 @@ def _preview(data: Data) -> Preview:
     calls = data.calls[:PREVIEW_ROWS, : PREVIEW_COLUMNS - 1]
     markers = data.markers.take(np.arange(calls.shape[1]))
     rows = [
-        [id, *(None if call < 0 else round(call, 3) for call in row)]
+        [id, *(None if call < 0 else round(call, PREVIEW_DECIMALS) for call in row)]
         for id, row in zip(data.samples, calls.tolist(), strict=False)
     ]
     return Preview(

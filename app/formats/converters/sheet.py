@@ -36,6 +36,7 @@ UNSEEN = [  # what calamine does not report: the part of the file, its sign ther
     (r"xls", rb"(?s)\x1e\x04.\x00...\x00(?:\x0000|\x010\x000)", "leading_zeros"),
     (r"xl/worksheets/[^/]*\.xml", rb"</f>(?:<v ?/>|<v></v>)?</c>", "uncomputed_formulas"),
 ]
+LEAST_INEXACT = 1e15  # spreadsheets keep 15 digits
 
 
 Remark = dict[str, Any]  # a code and its fields, which workbook.py puts into words
@@ -137,7 +138,7 @@ def _doubts(rows: list[list[Any]]) -> Iterator[Remark]:
         for column, cell in enumerate(cells):
             if isinstance(cell, CellError):
                 first.setdefault("error_cells", (row, column))
-            elif isinstance(cell, float | int) and abs(cell) >= 1e15:
+            elif isinstance(cell, float | int) and abs(cell) >= LEAST_INEXACT:
                 first.setdefault("long_numbers", (row, column))
     for code, (row, column) in first.items():
         yield {"code": code, "row": row + 1, "column": column + 1}

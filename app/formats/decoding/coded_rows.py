@@ -20,6 +20,7 @@ class CodedRows:
 
     @property
     def vocabulary(self) -> list[str]:
+        """The spellings met so far, in the order of their codes."""
         return list(self._codes)
 
     def add(self, line: int, spellings: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from app.formats import limits
 from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.marker_map import mapped
 from app.formats.decoding.symbols import decode_symbols, is_no_call
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
@@ -47,7 +48,7 @@ class Entry:
                 "or the other.",
                 file=file,
                 row=self.line,
-                name=self.name[:60],
+                name=self.name[:LONGEST_QUOTE],
                 found=len(self.values),
                 stated=count,
                 what=what,
@@ -112,7 +113,7 @@ class Loci:
             )
 
         def place(sample: int, marker: int) -> str:
-            names = f"individual {samples[sample][:60]!r}, marker {self.names[marker][:60]!r}"
+            names = f"individual {samples[sample][:LONGEST_QUOTE]!r}, marker {self.names[marker][:LONGEST_QUOTE]!r}"
             return f"{self.file}, row {self._rows.lines[marker]}, {names}"
 
         vocabulary = [dominant.get(call, call) for call in self._rows.vocabulary]
@@ -123,7 +124,8 @@ class Loci:
         return genotypes, combined(notes, Understood(orientation="markers_in_rows"))
 
     def _recoded(self, call: str, marker: Entry, codes: Mapping[str, str]) -> str:
-        if meant := codes.get(call.lower()) or codes.get(call.lower()[::-1]):
+        meant = codes.get(call.lower()) or codes.get(call.lower()[::-1])
+        if meant:
             return meant
         if is_no_call(call) or call in self.options.missing_codes:
             return "-"
@@ -133,8 +135,8 @@ class Loci:
             "such calls there, or the type.",
             file=self.file,
             row=marker.line,
-            call=call[:60],
-            marker=marker.name[:60],
+            call=call[:LONGEST_QUOTE],
+            marker=marker.name[:LONGEST_QUOTE],
             calls=codes,
             count=marker.values.count(call),
         )
@@ -149,7 +151,8 @@ def filled_lines(file: Upload, comment: str, options: ReadOptions) -> Lines:
     """Yield the numbered lines without their comments. A comment starts a line, or follows a space."""
     remark = re.compile(rf"(^|\s){comment}.*")
     for line, text in enumerate(file.text(options.encoding), 1):
-        if text := (remark.sub("", text) if comment in text else text).strip():
+        text = (remark.sub("", text) if comment in text else text).strip()
+        if text:
             yield line, text
 
 

@@ -11,6 +11,7 @@ NOT_A_NUMBER = np.inf
 PACKED_BYTES = 7
 SLOTS = 2**17  # of the hash table: twice the most spellings
 SCATTER = 0x2545F4914F6CDD1D  # an odd multiplier that mixes the bits of a key
+LARGEST_NUMBER = 1e30  # well within what a float32 holds
 
 
 def word_table(words: Iterable[str]) -> np.ndarray:
@@ -27,11 +28,15 @@ def parse_row(
 
     Returns the number of cells, less any blank ones beyond the header, and the end of the last label.
     """
-    size, width = len(text), len(is_label)
+    size = len(text)
+    width = len(is_label)
     count = cell = start = filled = labels_end = 0
     while start <= size:
         if start + 1 < size and text[start + 1] == separator and ZERO <= text[start] <= NINE:
-            end, value, blank = start + 1, float(text[start] - ZERO), False  # nearly every cell
+            # nearly every cell
+            end = start + 1
+            value = float(text[start] - ZERO)
+            blank = False
         else:
             first, last, end = _next_cell(text, start, separator)
             blank = first == last
@@ -45,7 +50,8 @@ def parse_row(
             filled += 1
         if cell < width or not blank:
             count = cell + 1
-        cell, start = cell + 1, end + 1
+        cell = cell + 1
+        start = end + 1
     return count, labels_end
 
 
@@ -59,16 +65,20 @@ def intern_row(
     spellings. A new spelling's start and end go to its row of `spans`; spellings beyond those rows are only counted.
     Returns what `parse_row` does, and the number of spellings.
     """
-    size, width, known = len(text), len(is_label), slots[-1, 0]
+    size = len(text)
+    width = len(is_label)
+    known = slots[-1, 0]
     count = cell = start = filled = labels_end = 0
     while start <= size:
-        first, key = start, 1
+        first = start
+        key = 1
         byte = QUOTE
         while start < size:  # nearly every cell
             byte = text[np.uintp(start)]
             if byte == separator or byte <= QUOTE:
                 break
-            key, start = key << 8 | byte, start + 1
+            key = key << 8 | byte
+            start = start + 1
         last = end = start
         if byte != separator or (byte == SPACE and first == last) or last - first > PACKED_BYTES:
             first, last, end = _next_cell(text, first, separator)
@@ -81,13 +91,17 @@ def intern_row(
                 slot = np.uintp((np.intp(slot) + 1) & (SLOTS - 1))
             if slots[slot, 0] == 0:
                 if known < len(spans):
-                    slots[slot, 0], slots[slot, 1], spans[known, 0], spans[known, 1] = key, known, first, last
+                    slots[slot, 0] = key
+                    slots[slot, 1] = known
+                    spans[known, 0] = first
+                    spans[known, 1] = last
                 known += 1
             codes[np.uintp(filled)] = slots[slot, 1]
             filled += 1
         if cell < width or first < last:
             count = cell + 1
-        cell, start = cell + 1, end + 1
+        cell = cell + 1
+        start = end + 1
     slots[-1, 0] = known
     return count, labels_end, known
 
@@ -95,7 +109,8 @@ def intern_row(
 @njit(inline="always")
 def _key(text: np.ndarray, start: int, end: int) -> int:
     """Return a short cell's bytes after a leading 1; for a longer cell a hash, which is negative."""
-    key, is_short = 1, end - start <= PACKED_BYTES
+    key = 1
+    is_short = end - start <= PACKED_BYTES
     for at in range(start, end):
         key = key << 8 | text[at] if is_short else (key ^ (key >> 29) ^ text[at]) * SCATTER
     return key if is_short else key | -(2**63)
@@ -113,7 +128,8 @@ def _next_cell(text: np.ndarray, start: int, separator: int) -> tuple[int, int, 
 
 @njit(inline="always")
 def _cell_end(text: np.ndarray, start: int, separator: int) -> int:
-    end, inside = start, False
+    end = start
+    inside = False
     while end < len(text) and (inside or text[end] != separator):
         inside ^= text[end] == QUOTE and text[start] == QUOTE
         end += 1
@@ -147,7 +163,7 @@ def _number(text: np.ndarray, start: int, end: int) -> float:
     if at < end and text[at] | LOWER_CASE == LETTER_E:
         exponent, at = _decimal(text, at + 1, end)
         value *= 10.0**exponent
-    return value if at == end and abs(value) < 1e30 else NOT_A_NUMBER
+    return value if at == end and abs(value) < LARGEST_NUMBER else NOT_A_NUMBER
 
 
 @njit(inline="always")
@@ -156,10 +172,14 @@ def _decimal(text: np.ndarray, at: int, end: int) -> tuple[float, int]:
     sign = -1.0 if at < end and text[at] == MINUS else 1.0
     if at < end and (text[at] == MINUS or text[at] == PLUS):
         at += 1
-    value, divisor, has_digits, has_mark = 0.0, 1.0, False, False
+    value = 0.0
+    divisor = 1.0
+    has_digits = False
+    has_mark = False
     while at < end:
         if ZERO <= text[at] <= NINE:
-            value, has_digits = 10 * value + (text[at] - ZERO), True
+            value = 10 * value + (text[at] - ZERO)
+            has_digits = True
             divisor *= 10 if has_mark else 1
         elif (text[at] == POINT or text[at] == COMMA) and not has_mark:
             has_mark = True

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.formats.codings import DOSAGE, MOST_PLOIDY
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
@@ -49,7 +50,7 @@ def with_exported_settings(options: ReadOptions, marker_map: Table) -> ReadOptio
             "{file}, row {row}: {ploidy!r} is no ploidy. Give 1 to {most}.",
             file=marker_map.file,
             row=line,
-            ploidy=ploidy[:60],
+            ploidy=ploidy[:LONGEST_QUOTE],
             most=MOST_PLOIDY,
         )
     return options.model_copy(update={"ploidy": options.ploidy or int(ploidy), "coding": options.coding or coding})

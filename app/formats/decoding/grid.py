@@ -24,6 +24,7 @@ from app.formats.decoding.letters import decode_letters
 from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_calls
 from app.formats.decoding.symbols import decode_symbols
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
@@ -34,6 +35,8 @@ from models.genotypes.genotypes import Genotypes, Markers
 
 BLOCK_CELLS = 2**18  # parsed before they are packed
 RESERVED_CELLS = 2**28  # the most that are set aside before their rows are seen
+GROWTH = 1.5  # of the room for rows, when more come than were expected
+FEWEST_IN_BLOCK = 64  # columns, which fill a line of the processor's cache
 
 Labels = int | Sequence[int]  # how many leading columns are labels, or their indices; the first names the row
 Lines = list[tuple[int, str]]
@@ -52,10 +55,12 @@ class Grid:
 
     @property
     def samples(self) -> list[str]:
+        """The samples' names, whichever way the table lies."""
         return self._column_names if self.markers_in_rows else self.labels[0]
 
     @property
     def markers(self) -> list[str]:
+        """The markers' names, whichever way the table lies."""
         return self.labels[0] if self.markers_in_rows else self._column_names
 
     @property
@@ -96,7 +101,7 @@ class Grid:
                 "{place}: {call!r} is not a call here. Such cells: {count:,} of {total:,}. Write one of {calls:12}; "
                 "only a code for no call belongs in `missing`.",
                 place=self.first_cell_with(unknown[0]),
-                call=self.vocabulary[unknown[0]][:60],
+                call=self.vocabulary[unknown[0]][:LONGEST_QUOTE],
                 count=np.isin(self.cells, unknown).sum(),
                 total=self.cells.size,
                 calls=dosages,
@@ -175,7 +180,8 @@ def read_dosages(table: Table, labels: Labels, options: ReadOptions, markers_in_
 
     def dosages(blocks: Iterator[tuple[Lines, np.ndarray]]) -> Iterator[np.ndarray]:
         for lines, values in blocks:
-            if stray := first_stray(values, coding, ploidy):
+            stray = first_stray(values, coding, ploidy)
+            if stray:
                 raise _refusal_of_strays(grid, chain([(lines, values)], blocks), stray, coding, ploidy)
             yield to_dosages(values, coding, ploidy)
 
@@ -261,7 +267,7 @@ def _joined(grid: Grid, blocks: Iterator[np.ndarray]) -> Grid:
         if end > len(cells) or block.itemsize > cells.itemsize:
             dtype = max(block.dtype, cells.dtype, key=lambda each: each.itemsize)
             earlier = cells
-            cells = np.empty((expected if end <= expected else end * 3 // 2, width), dtype)
+            cells = np.empty((expected if end <= expected else int(GROWTH * end), width), dtype)
             cells[:filled] = earlier[:filled]
             del earlier
         cells[filled:end] = block
@@ -276,7 +282,7 @@ def _joined(grid: Grid, blocks: Iterator[np.ndarray]) -> Grid:
 def _in_c_order(cells: np.ndarray, dtype: np.dtype, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Convert and copy a few columns at a time, so that a transposition stays in the processor's cache."""
     calls = np.empty(cells.shape, dtype)
-    step = max(64, BLOCK_CELLS // len(cells))
+    step = max(FEWEST_IN_BLOCK, BLOCK_CELLS // len(cells))
     for start in range(0, cells.shape[1], step):
         calls[:, start : start + step] = convert(cells[:, start : start + step])
     return calls

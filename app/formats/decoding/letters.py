@@ -14,6 +14,7 @@ from numba import njit
 
 from app.formats.codings import MOST_PLOIDY
 from app.formats.decoding.spellings import ALLELE, Call, evident_alleles, split_call, symbolic_alleles
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -21,6 +22,8 @@ from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
 FOREIGN = -2  # the call holds an allele that the marker does not have
 BLOCK_CELLS = 2**19
+FEWEST_IN_BLOCK = 16  # markers, so that each row is read in runs
+MOST_REMEMBERED = 2**24  # dosages of spellings, which bounds the memory for readings that are reused
 
 Pair = tuple[str, str]  # the counted allele and the other
 Place = Callable[[int, int], str]  # where the call of a sample and a marker stands
@@ -66,7 +69,9 @@ def decode_letters(
     first_bad = ""
 
     def first_call(start: int, block: np.ndarray, marker: int, code: int) -> str:
-        return f"{place(int((block[:, marker] == code).argmax()), start + marker)}: {vocabulary[code][:60]!r}"
+        return (
+            f"{place(int((block[:, marker] == code).argmax()), start + marker)}: {vocabulary[code][:LONGEST_QUOTE]!r}"
+        )
 
     for start, block, counts in tallied_blocks(codes, len(texts)):
         try:
@@ -101,7 +106,8 @@ def decode_letters(
         )
     if not fixed:
         changed = [new != old for new, old in zip(pairs, declared, strict=True)]
-        if overruled := [markers.names[i] for i in np.flatnonzero(changed).tolist() if all(declared[i])]:
+        overruled = [markers.names[i] for i in np.flatnonzero(changed).tolist() if all(declared[i])]
+        if overruled:
             warnings.append(
                 Notice(
                     "declared_alleles_overruled",
@@ -117,7 +123,7 @@ def decode_letters(
 
 def tallied_blocks(codes: np.ndarray, spellings: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Yield each block of markers: the index of its first, its codes, and each marker's count of each spelling."""
-    step = max(16, BLOCK_CELLS // max(len(codes), spellings, 1))
+    step = max(FEWEST_IN_BLOCK, BLOCK_CELLS // max(len(codes), spellings, 1))
     for start in range(0, codes.shape[1], step):
         block = codes[:, start : start + step].astype(np.uint16, order="C")
         counts = np.zeros((block.shape[1], spellings), np.int32)
@@ -168,7 +174,7 @@ class _Reader:
 
     def readings(self, declared: list[Pair], counts: np.ndarray) -> list[_Reading]:
         """Return the reading of each marker, given its declared alleles and how often it has each spelling."""
-        if len(self.kinds) * len(self.texts) > 2**24:
+        if len(self.kinds) * len(self.texts) > MOST_REMEMBERED:
             self.kinds.clear()
         seen = np.packbits(counts > 0, axis=1)
         readings = []

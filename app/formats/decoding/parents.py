@@ -15,13 +15,15 @@ from app.formats.codings import bounds
 from app.formats.decoding.grid import Grid
 from app.formats.decoding.letters import FOREIGN, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL, Call, evident_alleles, split_call, symbolic_alleles
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
-PRESENT, ABSENT = ("present",), ("absent",)
+PRESENT = ("present",)
+ABSENT = ("absent",)
 BANDS = {"1": PRESENT, "+": PRESENT, "PRESENT": PRESENT, "0": ABSENT, "-": ABSENT, "ABSENT": ABSENT}
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 SIZES = re.compile(r"(\d+)\s*[/|:;_ -]\s*(\d+)")
@@ -65,12 +67,14 @@ def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple
                     "{place}: {call!r} is not a band (1/0, +/-) or a diploid call (152/158, A/G). Cells written so: "
                     "{count:,} of {total:,}. Correct them; only a code for no call belongs in `missing`.",
                     place=grid.place(int((block[:, marker] == code).argmax()), start + marker),
-                    call=grid.vocabulary[code][:60],
+                    call=grid.vocabulary[code][:LONGEST_QUOTE],
                     count=(grid.cells == code).sum(),
                     total=grid.cells.size,
                 )
-            one, two = set(calls[first] or ()), set(calls[second] or ())
-            if reason := _uninformative(one, two):
+            one = set(calls[first] or ())
+            two = set(calls[second] or ())
+            reason = _uninformative(one, two)
+            if reason:
                 left_out[reason] += 1
                 continue
             kept.append(start + marker)
@@ -131,7 +135,8 @@ def _calls(texts: list[str], coding: str | None) -> list[Call | None]:
         scored = numbered.get(text) or BANDS.get(text)
         if is_scored and scored:
             return scored
-        if sizes := SIZES.fullmatch(text):
+        sizes = SIZES.fullmatch(text)
+        if sizes:
             alleles = tuple(size.lstrip("0") for size in sizes.groups())
             return alleles if all(alleles) else ()
         if NUMBER.fullmatch(text):

@@ -10,6 +10,7 @@ from collections import Counter
 import numpy as np
 
 from app.formats.codings import bounds
+from app.formats.limits import LONGEST_QUOTE
 from models.base.errors import DataError
 from models.base.notices import Notice
 
@@ -32,7 +33,8 @@ class Strays:
         self.cells = earlier_cells
         self.count = 0
         self.values: set[float] = set()
-        self.least, self.most = math.inf, -math.inf
+        self.least = math.inf
+        self.most = -math.inf
         self.usual = Counter[int]()  # cells of 0, 1 and 2
         self.markers: set[str] = set()
 
@@ -50,7 +52,7 @@ class Strays:
     def refusal(self, place: str, value: float, text: str = "") -> DataError:
         """Return the error that names the first stray, the extent of them all, and the remedy."""
         if value == math.inf:
-            fault = Notice("not_a_number", "{text!r} is not a number", text=text[:60])
+            fault = Notice("not_a_number", "{text!r} is not a number", text=text[:LONGEST_QUOTE])
         else:
             fault = Notice(
                 "outside_coding",

@@ -24,6 +24,7 @@ OUTCROSS_HOMOZYGOTES = {"LL", "HH", "KK", "EE"}
 OUTCROSS_PAIRS = {pair for pairs in SEGREGATIONS for pair in pairs}
 NUCLEOTIDES = set("ACGT")
 USUAL_LETTERS = NUCLEOTIDES | set("BHIDXY")
+MOST_SLIPS = 3  # spellings that are no F2 codes: more show another coding
 
 
 def coding_of_calls(codes: np.ndarray, vocabulary: Sequence[str], missing: Sequence[str] = ()) -> str | None:
@@ -59,7 +60,8 @@ def coding_to_reuse(earlier: Genotypes, later: Genotypes, understood: Understood
     is_lettered = understood.format == "table" and understood.coding in ("letters", BY_CASE, OUTCROSS)
     if not is_lettered or understood.coding_declared:
         return None
-    ours, theirs = earlier.markers, later.markers
+    ours = earlier.markers
+    theirs = later.markers
     shared = set(theirs.names)
     pairs = zip(ours.names, ours.counted, ours.other, strict=True)
     our_pairs = {(counted, other) for name, counted, other in pairs if counted and name in shared}
@@ -73,7 +75,8 @@ def coding_to_reuse(earlier: Genotypes, later: Genotypes, understood: Understood
 
 def require_same_symbols(earlier: Genotypes, later: Genotypes, understood: Understood) -> None:
     """Refuse a later table that was read in other symbols than the earlier genotypes."""
-    if coding := coding_to_reuse(earlier, later, understood):
+    coding = coding_to_reuse(earlier, later, understood)
+    if coding:
         raise DataError(
             "ambiguous_coding",
             "The earlier genotypes were written as {coding}, and these calls do not show that they are. If they are, "
@@ -120,7 +123,8 @@ def _has_dominant_codes(codes: np.ndarray, texts: list[str]) -> bool:
         return False
     unknown = [text for text in written if not meaning(text, F2)]
     if written & {"H", "AB"}:
-        return not unknown or (written >= {"A", "H", "B"} and not {"G", "T"} <= written and len(unknown) < 4)
+        is_plainly_f2 = written >= {"A", "H", "B"} and not {"G", "T"} <= written
+        return not unknown or (is_plainly_f2 and len(unknown) <= MOST_SLIPS)
     if unknown or written <= {"A", "C", "D"}:
         return False
     has_letter = np.array([[text.upper() == letter for letter in "ABCD"] for text in texts])

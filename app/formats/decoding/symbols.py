@@ -19,6 +19,7 @@ from app.formats import memory
 from app.formats.codings import BY_CASE, F2, GT, MOST_PLOIDY, OUTCROSS
 from app.formats.decoding.letters import Pair, Place, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -44,6 +45,9 @@ FORMS = {
     BY_CASE: "one letter a marker, once for each copy, as in AA, Aa and aa",
     GT: "0 or 1 for each copy, as in 0/0, 0/1 and 1/1",
 }
+# In choosing a marker's usual spelling, these stand for the count of one that may mean no call. Any call beats both.
+PERHAPS_A_CALL = 0.5
+NEVER_A_CALL = 0.1
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,8 @@ def decode_symbols(
     chosen = []
     partial_calls = 0
     for start, block, counts in tallied_blocks(codes, len(texts)):
-        usual = np.where(may_be_missing, (counts > 0) * np.where(kind_of, 0.5, 0.1), counts).argmax(axis=1)
+        token_counts = (counts > 0) * np.where(kind_of, PERHAPS_A_CALL, NEVER_A_CALL)
+        usual = np.where(may_be_missing, token_counts, counts).argmax(axis=1)
         fits = kind_of == kind_of[usual, None]
         strays = (counts > 0) & ~fits & ~may_be_missing
         if strays.any():
@@ -145,7 +150,8 @@ def meaning(text: str, coding: str, ploidy: int = 2) -> Symbol | None:
         return Symbol((("B", "A"),), (F2_DOSAGES[copies.upper()],))
     if coding == OUTCROSS:
         for pairs, calls in SEGREGATIONS.items():
-            if dosages := calls.get(copies.lower()) or calls.get(copies.lower()[::-1]):
+            dosages = calls.get(copies.lower()) or calls.get(copies.lower()[::-1])
+            if dosages:
                 return Symbol(pairs, dosages)
     if coding == BY_CASE and ONE_LETTER.fullmatch(text) and len(copies) in (1, ploidy):
         small = copies[0].lower()
@@ -209,7 +215,7 @@ def _symbols(codes: np.ndarray, texts: list[str], coding: str, ploidy: int, plac
             "{count:,} of {total:,}, in {markers:,} markers. Correct them; only a code for no call belongs in "
             "`missing`.",
             place=place(sample, marker),
-            call=texts[codes[sample, marker]][:60],
+            call=texts[codes[sample, marker]][:LONGEST_QUOTE],
             forms=FORMS[coding],
             ploidy=ploidy,
             count=wrong.sum(),

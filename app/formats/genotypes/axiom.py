@@ -86,7 +86,8 @@ def _sample_columns(header: list[str]) -> dict[int, str]:
     """Return the sample in each column of calls: the name of its array's file, without the ending."""
     titles = list(enumerate(header))[1:]
     for pattern in (CALL_COLUMN, CEL_COLUMN):
-        if samples := {column: found[1] for column, title in titles if (found := pattern.fullmatch(title))}:
+        samples = {column: found[1] for column, title in titles if (found := pattern.fullmatch(title))}
+        if samples:
             return samples
     return {column: title for column, title in titles if not ANNOTATION.fullmatch(plain(title))}
 

@@ -17,6 +17,7 @@ from app.formats.decoding import reports
 from app.formats.decoding.grid import Grid, read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.layout import GLANCE
@@ -49,6 +50,12 @@ CHANGE = re.compile(r"([ACGT]+|-)>([ACGT]+|-)", re.IGNORECASE)
 REFERENCE_ID = re.compile(r"\|\d+--\d+:|\|ref(_\d+)?$", re.IGNORECASE)
 # By the scores of the reference and of the SNP allele: 0, 1 and, last, missing.
 TWO_ROWS = np.array([[MISSING, 2, MISSING], [0, 1, MISSING], [MISSING] * 3], np.int8)
+LEADING = 3  # columns, among which a report names its markers, and which are starred above the header
+MARKERS_CHECKED = 1000  # against their stated heterozygosity: plenty to tell
+ROUNDING = 0.001  # of a stated heterozygosity
+LEAST_TELLING = 0.25  # of the markers must fit the 1s and not the 2s
+LEAST_FITTING = 0.9  # of the markers must fit the 1s
+MOST_CHANGED = 0.75  # of the rows state a change of base: half do with two rows a marker, and all with one
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -75,7 +82,8 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
 def _snps(grid: Grid, options: ReadOptions) -> Scored:
     _refuse_read_counts(grid, options, 2)
     reports.refuse_settings(grid.table.file, "a DArT SNP report, scored as diploid in DArT's code", options, ploidy=[2])
-    if pairs := _paired_rows(grid):
+    pairs = _paired_rows(grid)
+    if pairs:
         present = _translate(grid, {0: 0, 1: 1}, options)
         calls = TWO_ROWS[present.take(pairs[0], axis=1), present.take(pairs[1], axis=1)]
         sequences = _label(grid, "allelesequence")
@@ -111,7 +119,8 @@ def _doses(grid: Grid, options: ReadOptions) -> Scored:
             "{file} is a DArTag allele dose report, which does not state its ploidy. Set `ploidy`.",
             file=file,
         )
-    if place := _score_above(grid, options, ploidy):
+    place = _score_above(grid, options, ploidy)
+    if place:
         raise DataError(
             "dosage_above_ploidy",
             "{place} is above the ploidy, {ploidy}. Correct `ploidy`, or list the code in `missing`.",
@@ -128,7 +137,8 @@ def _translate(grid: Grid, dosages: dict[int, int], options: ReadOptions) -> np.
 
 
 def _refuse_read_counts(grid: Grid, options: ReadOptions, most: int) -> None:
-    if place := _score_above(grid, options, most):
+    place = _score_above(grid, options, most)
+    if place:
         raise DataError(
             "unsupported_format",
             "{place} is no score, so this seems a DArT report of read counts, which is not supported. Send the SNP, "
@@ -141,17 +151,17 @@ def _score_above(grid: Grid, options: ReadOptions, most: int) -> str | None:
     """Return the place and the text of a cell above `most`."""
     for code, text in enumerate(grid.vocabulary):
         if text not in options.missing_codes and min(readings(text).values(), default=0) > most:
-            return f"{grid.first_cell_with(code)}: {text[:60]}"
+            return f"{grid.first_cell_with(code)}: {text[:LONGEST_QUOTE]}"
     return None
 
 
 def _is_sign(cells: list[str]) -> bool:
     """Return whether a row shows a DArT report. Stars are enough: as a plain table, scores would pass for dosages."""
-    return (cells[:3] == ["*"] * 3 and bool(set(cells) - {"*", ""})) or _is_header(cells)
+    return (cells[:LEADING] == ["*"] * LEADING and bool(set(cells) - {"*", ""})) or _is_header(cells)
 
 
 def _is_header(cells: list[str]) -> bool:
-    if column_of(cells[:3], *NAME_COLUMNS) is None:
+    if column_of(cells[:LEADING], *NAME_COLUMNS) is None:
         return False
     return column_of(cells, OWN_COLUMN) is not None or {"alleleid", "snp"} <= set(map(plain, cells[:GLANCE]))
 
@@ -162,7 +172,7 @@ def _read_report(file: Upload, options: ReadOptions) -> tuple[Grid, Understood]:
     starred = [(line, cells) for line, cells in table.preamble if 1 < _stars(cells) < len(cells)]
     count = _marker_columns(table, [cells for _, cells in starred])
     table, notes = _with_sample_names(table, starred, count)
-    name = column_of(table.header[:3], *NAME_COLUMNS) or 0
+    name = column_of(table.header[:LEADING], *NAME_COLUMNS) or 0
     return read_spellings(table, [name, *(i for i in range(count) if i != name)], markers_in_rows=True), notes
 
 
@@ -228,13 +238,14 @@ def _paired_rows(grid: Grid) -> tuple[list[int], list[int]] | None:
         waiting.setdefault(sites[row], []).append(row)
     snps = [row for row, reference in enumerate(is_reference) if not reference]
     partners = {row: waiting[sites[row]].pop() for row in snps if waiting.get(sites[row])}
-    if lone := set(range(len(sites))) - {*partners, *partners.values()}:
+    lone = set(range(len(sites))) - {*partners, *partners.values()}
+    if lone:
         raise DataError(
             "unpaired_row",
             "{place}: {marker!r} lacks its other row. A two-row DArT report needs a reference row and a SNP row for "
             "each marker: restore it, or remove both.",
             place=grid.row(min(lone)),
-            marker=grid.markers[min(lone)][:60],
+            marker=grid.markers[min(lone)][:LONGEST_QUOTE],
         )
     return list(partners.values()), snps
 
@@ -258,11 +269,14 @@ def _snp_names(grid: Grid) -> list[str]:
 
 def _refuse_recoded(grid: Grid, calls: np.ndarray) -> None:
     """Refuse a one-row report whose own heterozygosities are those of its 1s: it was turned into dosages."""
-    stated = np.array([min(readings(cell).values(), default=np.nan) for cell in _label(grid, "freqhets")[:1000]])
+    cells = _label(grid, "freqhets")[:MARKERS_CHECKED]
+    stated = np.array([min(readings(cell).values(), default=np.nan) for cell in cells])
     calls = calls[:, : len(stated)]
     called = np.maximum((calls != MISSING).sum(axis=0), 1)
-    fits_ones, fits_twos = (abs((calls == ONE_ROW[score]).sum(axis=0) / called - stated) < 0.001 for score in (1, 2))
-    if (fits_ones & ~fits_twos & (stated > 0)).sum() > len(stated) / 4 and fits_ones.mean() > 0.9:
+    fits_ones = abs((calls == ONE_ROW[1]).sum(axis=0) / called - stated) < ROUNDING
+    fits_twos = abs((calls == ONE_ROW[2]).sum(axis=0) / called - stated) < ROUNDING
+    telling = fits_ones & ~fits_twos & (stated > 0)
+    if telling.sum() > LEAST_TELLING * len(stated) and fits_ones.mean() > LEAST_FITTING:
         raise DataError(
             "recoded_report",
             "By its FreqHets column, the heterozygotes in {file} are its 1s, where DArT writes 2. Send the report as "
@@ -272,11 +286,13 @@ def _refuse_recoded(grid: Grid, calls: np.ndarray) -> None:
 
 
 def _reference_rows(grid: Grid) -> list[bool]:
-    if kinds := _label(grid, "alleletype"):
+    """Return whether each row is that of a reference allele, by the first column that tells."""
+    kinds = _label(grid, "alleletype")
+    if kinds:
         return [kind.lower().startswith("ref") for kind in kinds]
     for cells in (_label(grid, "snp"), _label(grid, "variant")):
         changed = [">" in cell for cell in cells]
-        if 0 < sum(changed) < 0.75 * len(cells):
+        if 0 < sum(changed) < MOST_CHANGED * len(cells):
             return [not is_changed for is_changed in changed]
     if grid.markers[::2] == grid.markers[1::2]:
         return [True, False] * (len(grid.markers) // 2)
@@ -284,7 +300,9 @@ def _reference_rows(grid: Grid) -> list[bool]:
 
 
 def _allele_pair(change: str, name: str, reference: str, sequence: str) -> tuple[str, str]:
-    if found := CHANGE.search(change) or CHANGE.search(name):
+    """Return the SNP's allele and the reference's, from a change such as A>G or else from the two sequences."""
+    found = CHANGE.search(change) or CHANGE.search(name)
+    if found:
         return found[2].upper(), found[1].upper()
     differences = [bases for bases in zip(sequence.upper(), reference.upper(), strict=False) if len(set(bases)) > 1]
     return differences[0] if len(differences) == 1 and set(differences[0]) <= set("ACGT") else ("", "")

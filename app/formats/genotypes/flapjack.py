@@ -15,6 +15,7 @@ from models.base.errors import DataError
 from models.genotypes.genotypes import Genotypes, Markers
 
 KIND = re.compile(r"#\s*fjFile\s*=\s*(\w+)", re.IGNORECASE)
+ROWS_GLANCED = 3  # if each has a first cell, so has the header
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -38,16 +39,18 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
         grid = reports.read_letters_or_dosages(lambda: _open_calls(file, options), 1, options, transposed)
     samples, repeats = reports.distinct_samples(grid)
     markers = Markers.named(grid.markers)
+    symbols = grid.symbol_coding(options) if grid.vocabulary else None
     if not grid.vocabulary:
         genotypes = Genotypes(samples, markers, grid.calls(), options.ploidy or 2)
         decoded = Understood()
-    elif symbols := grid.symbol_coding(options):
+    elif symbols:
         genotypes, decoded = grid.symbols(samples, markers, symbols, options)
     else:
         genotypes, decoded = grid.letters(samples, markers, options)
     genotypes, places = reports.with_map(genotypes, _open_map(maps[0], options) if maps else None, options)
-    layout = options.orientation or "samples_in_rows", options.coding or "letters"
-    return genotypes, reports.understood(grid.table, *layout, repeats, decoded, places)
+    orientation = options.orientation or "samples_in_rows"
+    coding = options.coding or "letters"
+    return genotypes, reports.understood(grid.table, orientation, coding, repeats, decoded, places)
 
 
 def _kind(file: Upload) -> str:
@@ -58,7 +61,7 @@ def _open_calls(file: Upload, options: ReadOptions) -> Table:
     """The header's first cell is usually blank. If not, it is that of the first wide row that is no comment."""
     rows = [cells for cells in file.opening_rows if any(cells[1:]) and not cells[0].startswith("#")]
     corners = [cells[0] for cells in rows if 2 * len(cells) > len(rows[-1])][:1]
-    corner = corners[0] if corners and all(cells[0] for cells in rows[:3]) else ""
+    corner = corners[0] if corners and all(cells[0] for cells in rows[:ROWS_GLANCED]) else ""
     return find_table(file, options, lambda cells: len(cells) > 1 and cells[0] == corner, "a row of marker names")
 
 

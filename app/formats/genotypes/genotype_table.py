@@ -32,6 +32,9 @@ EDGE = 200  # columns at either side whose first cells are looked at
 FEW = 10  # fewer samples or markers may lack a 2 by chance
 JOINMAP_NOTE = re.compile(r"<\w\wx\w\w>|\{[01-]{2}\}|\([\w,-]+\)|")  # segregation, phase or classification
 NOT_NUCLEOTIDES = re.compile(r"[^ACGTIDXB+]*")
+FEWEST_GLANCED = 8  # rows, however wide they are
+MOST_BAD_SHARE = 0.2  # of the calls may hold a third allele: more show that the letters are no alleles
+FEW_BAD_CALLS = 2  # are allowed beyond that share, for the sake of tiny tables
 
 
 def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
@@ -117,7 +120,7 @@ def _calls_and_map(files: list[Upload], options: ReadOptions) -> tuple[Upload, U
 def _first_cells(table: Table) -> Cells:
     width = len(table.header)
     cells: Cells = {column: [] for column in [*range(min(EDGE, width)), *range(max(0, width - EDGE), width)]}
-    for line, text in islice(table.lines(), min(GLANCE, max(8, GLANCE_CELLS // width))):
+    for line, text in islice(table.lines(), min(GLANCE, max(FEWEST_GLANCED, GLANCE_CELLS // width))):
         row = table.split(line, text)
         for column, its_cells in cells.items():
             its_cells.append(row[column] if column < len(row) else "")
@@ -181,7 +184,8 @@ def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genoty
     misfits.refuse_an_allele_a_column(grid)
     file = grid.table.file
     written = sorted({text.upper() for text in grid.vocabulary} - NO_CALL - set(map(str.upper, options.missing_codes)))
-    if sizes := [text for text in written if needs_parents(text)]:
+    sizes = [text for text in written if needs_parents(text)]
+    if sizes:
         raise DataError(
             "parents_needed",
             "{file} holds fragment sizes or bands, such as {calls:3}. They are coded from the parents of the cross: "
@@ -191,7 +195,8 @@ def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genoty
         )
     genotypes, notes = grid.letters(grid.samples, markers, options)
     unknown = NOT_NUCLEOTIDES.fullmatch("".join(written)) and any(text.strip("N/:|.-") for text in written)
-    if not any(markers.counted) and (unknown or notes.bad_calls > 2 + genotypes.calls.size / 5):
+    has_many_bad_calls = notes.bad_calls > FEW_BAD_CALLS + MOST_BAD_SHARE * genotypes.calls.size
+    if not any(markers.counted) and (unknown or has_many_bad_calls):
         raise DataError(
             "unknown_letters",
             "{file} has calls such as {calls:8}, which are not nucleotides, A/H/B or X/Y at markers of two alleles. "

@@ -26,6 +26,8 @@ from models.genotypes.matching import complement
 LABELS = 11  # columns before the samples, unless some were removed
 LABEL = re.compile(r"strand|assembly\w*|genomebuild|cent(er|re)|(prot|assay|panel)(lsid)?|qc(code)?")
 MINUS = ("-", "\N{MINUS SIGN}", "-1", "minus")
+STRAND_COLUMN = 4  # the first after the name, the alleles and the place
+LEAST_LABELS = 3  # of HapMap's own later columns, where the first column's title does not show the format
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -60,7 +62,8 @@ def _is_header(cells: list[str]) -> bool:
     """A plain table may list alleles, places and even strands, but it lacks HapMap's columns after them."""
     if column_of(cells[1:2], "(snp)?alleles?") is None or column_of(cells[2:3], r"chr\w*") is None:
         return False
-    return sum(bool(LABEL.fullmatch(plain(name))) for name in cells[4:LABELS]) >= (1 if plain(cells[0]) == "rs" else 3)
+    labels = sum(bool(LABEL.fullmatch(plain(name))) for name in cells[STRAND_COLUMN:LABELS])
+    return labels >= (1 if plain(cells[0]) == "rs" else LEAST_LABELS)
 
 
 def _alleles(cell: str) -> list[str]:

@@ -14,6 +14,7 @@ from app.formats.codings import F2, OUTCROSS
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry, Lines
 from app.formats.decoding.marker_map import located, unmapped_warnings
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
@@ -42,6 +43,7 @@ SEGREGATIONS = {
     "ccxab": {"ac": "nn", "bc": "np"},
 }
 UNKNOWN = str.maketrans(".uU", "---")
+LINES_GLANCED = 3  # enough to show the format
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -56,7 +58,8 @@ def has_traits(file: Upload) -> bool:
 
 def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the genotypes in the files, and what was understood about them."""
-    if traits := [file.name for file in files if has_traits(file)]:
+    traits = [file.name for file in files if has_traits(file)]
+    if traits:
         raise DataError(
             "wrong_kind", "{file} holds MapQTL's traits. Send it alone, with `kind` set to phenotypes.", file=traits[0]
         )
@@ -69,7 +72,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
             "unknown_population",
             "{file} has popt = {population!r}. Write F2, BC1, RI and a number, DH, HAP or CP.",
             file=file.name,
-            population=population[:60],
+            population=population[:LONGEST_QUOTE],
         )
     loci = crosses.Loci(file.name, int(settings["nind"]), options)
     for locus, segregation in _loci(lines, loci.individuals, 2 if population == "CP" else 1):
@@ -121,7 +124,7 @@ def _opening_settings(file: Upload) -> set[str]:
 
 
 def _lacks_header(file: Upload) -> bool:
-    lines = crosses.opening(file, ";")[:3]
+    lines = crosses.opening(file, ";")[:LINES_GLANCED]
     return bool(lines) and all(map(OUTCROSS_LOCUS.match, lines))
 
 
@@ -143,7 +146,8 @@ def _open(file: Upload, counts: list[str], options: ReadOptions) -> tuple[dict[s
             lines = chain([(line, text)], lines)
             break
         settings |= {name.lower(): value for name, value in SETTING.findall(text)}
-    if absent := [name for name in counts if not crosses.COUNT.fullmatch(settings.get(name, ""))]:
+    absent = [name for name in counts if not crosses.COUNT.fullmatch(settings.get(name, ""))]
+    if absent:
         raise DataError(
             "invalid_header",
             "{file} lacks the line {line} and a number. Add it to the header.",
@@ -188,7 +192,8 @@ def _in_groups(markers: Markers, file: Upload, options: ReadOptions) -> tuple[Ma
     places: dict[str, tuple[str, str]] = {}
     group = ""
     for _, text in crosses.filled_lines(file, ";", options):
-        if found := GROUP.fullmatch(text):
+        found = GROUP.fullmatch(text)
+        if found:
             group = found[2]
         elif group:
             name, position, *_ = [*text.split(), ""]
@@ -196,6 +201,8 @@ def _in_groups(markers: Markers, file: Upload, options: ReadOptions) -> tuple[Ma
             limits.require_within(file.name, len(places), limits.MOST_ROWS, "markers")
     groups, positions = map(list, zip(*(places.get(name, ("", "")) for name in markers.names), strict=True))
     in_centimorgans = options.model_copy(update={"map_unit": options.map_unit or "cM"})
-    markers = located(markers, groups, positions, lambda i: f"{file.name}, {markers.names[i][:60]!r}", in_centimorgans)
+    markers = located(
+        markers, groups, positions, lambda i: f"{file.name}, {markers.names[i][:LONGEST_QUOTE]!r}", in_centimorgans
+    )
     absent = [name for name in markers.names if name not in places]
     return markers, Understood(warnings=unmapped_warnings(file.name, absent))

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from app.formats.codings import F2, GT, coding_name, first_stray, refuse_undeclared_halves, to_dosages
+from app.formats.decoding.dosage_cells import LARGEST_NUMBER
 from app.formats.decoding.letters import Place, decode_letters
 from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_alleles
 from app.formats.decoding.symbols import FORMS, NUMBERED_ALLELES, SEGREGATIONS, is_no_call, meaning
-from app.formats.limits import MOST_SPELLINGS, require_within
+from app.formats.limits import LONGEST_QUOTE, MOST_SPELLINGS, require_within
 from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -146,7 +147,8 @@ def decode_calls(
 
 
 def _dosages(values: np.ndarray, coding: str, ploidy: int, markers: Markers, place: Place) -> np.ndarray:
-    if stray := first_stray(values, coding, ploidy):
+    stray = first_stray(values, coding, ploidy)
+    if stray:
         strays = Strays(coding, ploidy)
         strays.add(values, markers.names)
         raise strays.refusal(place(*stray), values[stray])
@@ -189,7 +191,7 @@ def _with_symbols(
                     "{place}: {call!r} is not a call here. Write {forms}, at ploidy {ploidy}, or send null for a "
                     "missing call.",
                     place=place(row, columns[column]),
-                    call=texts[code][:60],
+                    call=texts[code][:LONGEST_QUOTE],
                     forms=FORMS[coding],
                     ploidy=ploidy,
                 )
@@ -230,6 +232,8 @@ def _is_numeral(call: str) -> bool:
 def _finite(call: float | str) -> float:
     with suppress(OverflowError):
         number = float(call)
-        if abs(number) < 1e30:
+        if abs(number) < LARGEST_NUMBER:
             return number
-    raise DataError("not_a_call", "{call} is not a dosage. Send null for a missing call.", call=str(call)[:60])
+    raise DataError(
+        "not_a_call", "{call} is not a dosage. Send null for a missing call.", call=str(call)[:LONGEST_QUOTE]
+    )

@@ -10,6 +10,7 @@ from app.formats.decoding import reports
 from app.formats.decoding.pivot import Pivot
 from app.formats.decoding.reports import column_of
 from app.formats.decoding.spellings import ALLELE, NO_CALL
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
@@ -154,7 +155,7 @@ def _listed_alleles(table: Table) -> dict[str, tuple[str, str]]:
                     "different assays different names.",
                     file=table.file,
                     row=line,
-                    marker=name[:60],
+                    marker=name[:LONGEST_QUOTE],
                     allele_y=y,
                     allele_x=x,
                     earlier="/".join(listed[name]),

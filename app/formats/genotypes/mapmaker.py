@@ -22,6 +22,7 @@ from models.genotypes.genotypes import Genotypes
 
 CROSSES = ["f2 intercross", "f3 intercross", "f2 backcross", "ri self", "ri sib"]
 SYMBOL = re.compile(r"(\S)=([-ABHCD])", re.IGNORECASE)  # the file's own, and what it stands for
+COUNTS = 3  # that the header gives: of individuals, markers and traits
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
     cross = crosses.data_type(next(lines, (0, ""))[1])
     entries = crosses.starred_entries(file.name, lines)
     words = next(entries).values
-    if cross not in CROSSES or len(words) < 3 or not all(map(crosses.COUNT.fullmatch, words[:3])):
+    if cross not in CROSSES or len(words) < COUNTS or not all(map(crosses.COUNT.fullmatch, words[:COUNTS])):
         raise DataError(
             "invalid_header",
             "{file} lacks MapMaker's header: {keyword} and one of {crosses}, and below that the numbers of "
@@ -77,8 +78,8 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
             crosses=CROSSES,
             keyword="`data type`",
         )
-    individuals, markers, traits = map(int, words[:3])
-    return Header(cross, individuals, markers, traits, _symbols(words[3:])), entries
+    individuals, markers, traits = map(int, words[:COUNTS])
+    return Header(cross, individuals, markers, traits, _symbols(words[COUNTS:])), entries
 
 
 def _symbols(words: list[str]) -> dict[str, str]:

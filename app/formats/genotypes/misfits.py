@@ -11,6 +11,8 @@ DESIGN_NAME = re.compile(f"{LAYOUT_NAME.pattern}|{PARENT_NAME.pattern}|sex|group
 DART_SNP = re.compile(r"\d+\|F\|\d+-")
 HALF = re.compile(r"(.+?)(?:[._ -](?:allele)?[12ab])?", re.IGNORECASE)
 EDGE = 20  # names at either end that are looked at
+LEADING = 3  # names, among which a marker's chromosome and position would stand
+HALVES_CHECKED = 4 * EDGE  # names: enough pairs to rule out chance
 
 
 def refuse_what_is_no_call(grid: Grid, coding: str | None) -> None:
@@ -19,11 +21,15 @@ def refuse_what_is_no_call(grid: Grid, coding: str | None) -> None:
     markers = grid.markers
     samples = grid.samples
     places = [
-        name for pattern in (CHROMOSOME_NAME, POSITION_NAME) for name in named(pattern, samples[:3]) if len(name) > 2
+        name
+        for pattern in (CHROMOSOME_NAME, POSITION_NAME)
+        for name in named(pattern, samples[:LEADING])
+        if len(name) > 2
     ]
     statistics = named(STATISTIC_NAME, markers[:EDGE] + markers[-EDGE:] + samples[:EDGE] + samples[-EDGE:])
     words = [] if grid.markers_in_rows else [name for name in markers[:EDGE] if not name[-1].isdigit()]  # not `loc1`
-    if strays := places + statistics + named(DESIGN_NAME, words):
+    strays = places + statistics + named(DESIGN_NAME, words)
+    if strays:
         raise DataError(
             "labels_among_calls",
             "{file}: {names} would be read as calls. Remove that, or rename it.",
@@ -42,7 +48,7 @@ def refuse_what_is_no_call(grid: Grid, coding: str | None) -> None:
 def refuse_an_allele_a_column(grid: Grid) -> None:
     """Refuse a table that gives each allele its own cell, where each half of a call would pass for a homozygote."""
     for names in (grid.markers, grid.samples):
-        stems = [found[1] for found in map(HALF.fullmatch, names[: 4 * EDGE]) if found]
+        stems = [found[1] for found in map(HALF.fullmatch, names[:HALVES_CHECKED]) if found]
         if (
             len(stems) > 2
             and stems[::2] == stems[1::2]

@@ -12,6 +12,7 @@ from app.formats.codings import F2, OUTCROSS
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry
 from app.formats.decoding.marker_map import located
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
@@ -43,6 +44,7 @@ SEGREGATIONS = {
     "D2.17": {"a": "nn", "ab": "np"},  # aa x bo
     "D2.18": {"o": "nn", "a": "np"},  # oo x ao
 }
+COUNTS = 5  # that the header gives: individuals, markers, whether it has chromosomes and positions, and traits
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
         counts = [*first.split(), "0", "0"]
         cross = "outcross"
         words = [*counts[:2], "0", "0", *counts[2:3]]
-    if cross not in CROSSES or len(words) < 5 or not all(map(crosses.COUNT.fullmatch, words[:5])):
+    if cross not in CROSSES or len(words) < COUNTS or not all(map(crosses.COUNT.fullmatch, words[:COUNTS])):
         raise DataError(
             "invalid_header",
             "{file} lacks OneMap's header: {keyword} and one of {crosses}, and below that the numbers of individuals "
@@ -117,9 +119,9 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
             crosses=CROSSES,
             keyword="`data type`",
         )
-    individuals, markers, has_chromosomes, has_positions, traits = map(int, words[:5])
+    individuals, markers, has_chromosomes, has_positions, traits = map(int, words[:COUNTS])
     places = [name for name, stated in (("CHROM", has_chromosomes), ("POS", has_positions)) if stated]
-    return Header(cross, individuals, markers, places, traits, words[5:]), entries
+    return Header(cross, individuals, markers, places, traits, words[COUNTS:]), entries
 
 
 def _codes(kind: str, marker: Entry, file: str) -> dict[str, str]:
@@ -131,7 +133,7 @@ def _codes(kind: str, marker: Entry, file: str) -> dict[str, str]:
             "from A.1 to D2.18, such as B3.7.",
             file=file,
             row=marker.line,
-            segregation=kind[:60],
+            segregation=kind[:LONGEST_QUOTE],
         )
     return SEGREGATIONS[kind.upper()]
 

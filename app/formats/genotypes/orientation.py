@@ -23,6 +23,9 @@ A_MARKER = re.compile(
 PERHAPS_A_MARKER = re.compile(r"m[-_.]?\d+", re.IGNORECASE)  # or a mutant
 A_SAMPLE = re.compile(rf"({SAMPLE})[-_. ]?\d+", re.IGNORECASE)
 A_WELL = re.compile(r"[a-h]\d\d?")
+END_COLUMNS = 20  # at each end of a header, among which any labels stand
+MAP_WEIGHT = 3  # being on the map outweighs what the names look like, which counts from -1 to 1
+NAME_START = 60  # characters that are matched, so that a huge name costs no time
 
 
 def has_markers_in_rows(
@@ -64,7 +67,7 @@ def label_columns(table: Table, markers_in_rows: bool, id_column: str | None) ->
     naming = [
         column for pattern in (MARKER_NAME, EITHER_NAME) for column in annotations if named(pattern, [header[column]])
     ]
-    ids = named(ID_NAME, list({*header[:20], *header[-20:]}))
+    ids = named(ID_NAME, list({*header[:END_COLUMNS], *header[-END_COLUMNS:]}))
     if id_column:
         names = header.index(find_column(id_column, header, table.file))
     elif naming:
@@ -86,7 +89,9 @@ def _annotations(header: list[str], first: int) -> list[int]:
         end = min(column for column in alleles if plain(header[column]) in ("a1", "a2"))
     elif titles <= {"x", "y", "a1", "ref", "reference", "other"} and alleles:  # samples may have these names
         end = alleles[0] if len(titles) == 1 or titles == {"x", "y"} else end
-    places = [named(pattern, header[:20] + header[-20:]) for pattern in (CHROMOSOME_NAME, POSITION_NAME)]
+    places = [
+        named(pattern, header[:END_COLUMNS] + header[-END_COLUMNS:]) for pattern in (CHROMOSOME_NAME, POSITION_NAME)
+    ]
     unnamed = start > first and not named(ID_NAME, header[:1])
     last = [len(header) - 1] if unnamed and named(MARKER_NAME, header[-1:]) else []
     return [*range(start, end), *last, *(header.index(found[0]) for found in places if all(places))]
@@ -107,9 +112,11 @@ def _header_says(titles: list[str], id_column: str | None) -> bool | None:
 
 
 def _marker_likeness(names: Sequence[str], mapped: Collection[str]) -> int:
+    """Return a score that is higher the more the names seem markers', and lower the more they seem samples'."""
     on_map = sum(name in mapped for name in names) > len(names) / 2
-    return 3 * on_map + _mostly(A_MARKER, names) - _mostly(A_SAMPLE, names)
+    return MAP_WEIGHT * on_map + _mostly(A_MARKER, names) - _mostly(A_SAMPLE, names)
 
 
 def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
-    return sum(bool(pattern.fullmatch(name[:60])) for name in names) > len(names) / 2
+    """Return whether over half of the names match."""
+    return sum(bool(pattern.fullmatch(name[:NAME_START])) for name in names) > len(names) / 2

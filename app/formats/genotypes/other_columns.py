@@ -20,6 +20,7 @@ from app.formats.decoding.spellings import split_call
 from app.formats.decoding.strays import NO_CALL_CODE
 from app.formats.decoding.symbols import NUMBERED_ALLELES
 from app.formats.genotypes.orientation import ANNOTATION_NAME
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
@@ -34,6 +35,9 @@ MANY_VALUES = 5  # distinct ones, which no slips or codes for a missing call exp
 MOST_STRANGERS = 5  # odd titles at one end of a sheet; more are another kind of marker
 TRAIT_TITLE = re.compile(r"\D+|[^\W\d_]{4,}[ _.-]?\d{1,4}")  # rust, rust2019 or Score1; a gene's symbol is shorter
 SHORT_CALL = re.compile(r"[A-Za-z]([/|:]?[A-Za-z-])?|([A-Za-z])([/|:]?\2)+|not (AA|BB)", re.IGNORECASE)
+TITLES_COMPARED = 100  # enough to show how the markers are named
+LEAST_FAMILY = 0.25  # of the columns: a smaller family of titles may be a series of traits
+LEAST_DISTINCT = 0.25  # of a column's cells, if it names plants that have up to four records each
 
 Cells = dict[int, list[str]]  # the first ones of some columns, by index
 
@@ -54,6 +58,7 @@ class Column:
 
     @property
     def is_numbered(self) -> bool:
+        """Whether the title has a number in it."""
         return "0" in self.pattern
 
     @property
@@ -63,14 +68,17 @@ class Column:
 
     @property
     def is_mostly_foreign(self) -> bool:
+        """Whether over half of the cells are no calls."""
         return 2 * len(self.foreign) > len(self.cells)
 
     @property
     def holds_other_data(self) -> bool:
+        """Whether most cells are no calls, and are too varied to be codes for a missing one."""
         return self.is_mostly_foreign and len(set(self.foreign)) >= MANY_VALUES
 
     @cached_property
     def is_continuous(self) -> bool:
+        """Whether the cells have many values, most of them fractions."""
         values = set(self.cells)
         return len(values) >= MANY_VALUES and 2 * sum((_number(cell) or 0) % 1 > 0 for cell in values) > len(values)
 
@@ -123,7 +131,7 @@ def beside_samples(header: list[str], cells: Cells, lettered: bool, options: Rea
 def doubts(file: str, markers: list[str], mapped: Collection[str]) -> Understood:
     """Return a warning of markers at either end that are titled like traits, while all the others are numbered."""
     ends = [title for side in (markers, markers[::-1]) for title in takewhile(TRAIT_TITLE.fullmatch, side)]
-    between = [title for title in markers[:100] if title not in ends]
+    between = [title for title in markers[:TITLES_COMPARED] if title not in ends]
     titles = [title for title in ends if title not in mapped]
     if not titles or len(between) <= len(ends) or any(map(TRAIT_TITLE.fullmatch, between)):
         return Understood()
@@ -143,7 +151,7 @@ def likely_markers(header: list[str], cells: Cells) -> list[list[str]]:
     for index, column in cells.items():
         families.setdefault(_pattern(header[index]), []).append(column)
     largest = max(families.values(), key=len, default=[])
-    return largest if len(largest) > max(MOST_STRANGERS, len(cells) / 4) else list(cells.values())
+    return largest if len(largest) > max(MOST_STRANGERS, LEAST_FAMILY * len(cells)) else list(cells.values())
 
 
 def refuse_rival_ids(table: Table, cells: Cells, id_column: int, others: list[int], options: ReadOptions) -> None:
@@ -152,7 +160,8 @@ def refuse_rival_ids(table: Table, cells: Cells, id_column: int, others: list[in
     if options.id_column or named(ID_NAME, [title]) or not all(map(str.isdigit, cells.get(id_column, []))):
         return
     worded = [column for column in others if all(cell and _number(cell) is None for cell in cells[column])]
-    rivals = [table.header[column] for column in worded if 4 * len(set(cells[column])) >= len(cells[column])]
+    varied = [column for column in worded if len(set(cells[column])) >= LEAST_DISTINCT * len(cells[column])]
+    rivals = [table.header[column] for column in varied]
     if rivals:
         raise DataError(
             "ambiguous_id_column",
@@ -203,7 +212,7 @@ def one_row_a_plant(records: Genotypes, place: Callable[[int], str]) -> Genotype
                 "row's, first at {marker!r}. Correct them, give each plant an ID of its own, or name the column of "
                 "plants in `id_column`.",
                 place=place(record),
-                sample=sample[:60],
+                sample=sample[:LONGEST_QUOTE],
                 count=differing.sum(),
                 marker=records.markers.names[differing.argmax()],
             )

@@ -1,5 +1,7 @@
 """PLINK 1 binary sets: calls in .bed, markers in .bim, samples in .fam. A dosage counts allele 1."""
 
+import math
+
 import numpy as np
 from bed_reader import open_bed
 
@@ -13,6 +15,7 @@ from models.genotypes.genotypes import MISSING, Genotypes
 
 MARKER_MAJOR = plink_set.MAGIC + b"\x01"
 PARTS = [".bed", ".bim", ".fam"]
+CALLS_A_BYTE = 4
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -25,10 +28,10 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
     bed, bim, fam = plink_set.whole_set(files, list(map(plink_set.part_of, files)), PARTS)
     plink_set.require_diploid(bed, options)
     samples = plink_set.fam_samples(fam, options)
-    lines, cells = plink_set.columns(bim, plink_set.fields(bim, options), 6)
+    lines, cells = plink_set.columns(bim, plink_set.fields(bim, options), plink_set.LIST_COLUMNS)
     markers, notes = plink_set.listed_markers(bim, lines, cells, options)
     with bed.path.open("rb") as stream:
-        if stream.read(3) != MARKER_MAJOR:
+        if stream.read(len(MARKER_MAJOR)) != MARKER_MAJOR:
             raise DataError(
                 "invalid_bed",
                 "{file} is not an uncompressed PLINK .bed in marker order. Write it with {command}.",
@@ -36,7 +39,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
                 command="`plink --make-bed`",
             )
     size = bed.path.stat().st_size
-    expected = 3 + len(markers) * ((len(samples) + 3) // 4)
+    expected = len(MARKER_MAJOR) + len(markers) * math.ceil(len(samples) / CALLS_A_BYTE)
     if size != expected:
         raise DataError(
             "mismatched_set",

@@ -15,6 +15,7 @@ from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.letters import decode_letters
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.plink_set import Rows
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
@@ -29,6 +30,9 @@ ALLELES = re.compile(r"[ACGTBDIN0-4.+-]+", re.IGNORECASE)
 SEXES = ("0", "1", "2", "-9", "NA")
 BASES = str.maketrans("1234", "ACGT")  # as --allele1234 numbers them
 NUMBERED = {"1/1": 0, "1/2": 1, "2/1": 1, "2/2": 2}  # as --recode 12 writes calls
+FIELDS_GLANCED = 100  # of the first line: enough to tell alleles from other text
+HIGHEST_ALLELE = 4  # where bases are numbered, so a larger number is a position
+POSITION_DIGITS = 15  # that are read: more than any position has
 
 
 def recognises(files: list[Upload]) -> bool:
@@ -51,7 +55,9 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
 
     def place(sample: int, marker: int) -> str:
         line = rows.lines[marker if transposed else sample]
-        return f"{file.name}, row {line}, sample {samples[sample][:60]!r}, marker {markers.names[marker][:60]!r}"
+        sample_id = samples[sample][:LONGEST_QUOTE]
+        marker_name = markers.names[marker][:LONGEST_QUOTE]
+        return f"{file.name}, row {line}, sample {sample_id!r}, marker {marker_name!r}"
 
     codes = rows.finish().T if transposed else rows.finish()
     genotypes, decoded = _decode(codes, rows.vocabulary, samples, markers, place, options)
@@ -65,13 +71,17 @@ def _calls_part(file: Upload) -> str:
     if suffix == ".tped":
         return suffix
     first = next((line.split() for line in file.opening() if not line.startswith("#")), [])
-    alleles = first[PED_LABELS:100]
+    alleles = first[PED_LABELS:FIELDS_GLANCED]
     if not alleles or not all(map(ALLELES.fullmatch, alleles)):
         return ""
     lettered = any(map(str.isalpha, alleles))
-    if suffix == ".ped" or (lettered and first[4] in SEXES and is_value(first[5])):
+    sex, phenotype = first[4:PED_LABELS]
+    if suffix == ".ped" or (lettered and sex in SEXES and is_value(phenotype)):
         return ".ped"
-    return ".tped" if lettered and is_value(first[2]) and first[3].isdigit() and int(first[3][:15]) > 4 else ""
+    distance, position = first[2:4]
+    if not (lettered and is_value(distance) and position.isdigit()):
+        return ""
+    return ".tped" if int(position[:POSITION_DIGITS]) > HIGHEST_ALLELE else ""
 
 
 def _records(file: Upload, options: ReadOptions) -> tuple[list[str], Rows]:
@@ -181,7 +191,7 @@ def _decode(
             "{place}: {call!r} is not a call. Alleles are letters, 1 and 2, or 1 to 4 for the bases, and {no_call} is "
             "missing; this file has {alleles}. Correct the call, or send the set that {command} writes.",
             place=place(*np.argwhere(codes == code)[0]),
-            call=calls[code][:60],
+            call=calls[code][:LONGEST_QUOTE],
             alleles=sorted(alleles),
             no_call="`0 0`",
             command="`plink --make-bed`",

@@ -11,6 +11,7 @@ from app.formats.codings import DOSAGE
 from app.formats.converters import convert
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.sites import POSITION, site_markers
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
@@ -70,9 +71,10 @@ def _named_columns(
     if first[0].startswith("#"):
         header = [name.removeprefix("#") for name in first]
     else:
-        header = [name for name in headerless if name != "CM" or len(first) > 5]
+        header = [name for name in headerless if name != "CM" or len(first) >= plink_set.LIST_COLUMNS]
         rows = chain([(line, first)], rows)
-    if absent := [name for name in needed if name not in header]:
+    absent = [name for name in needed if name not in header]
+    if absent:
         raise DataError(
             "missing_column",
             "{file} lacks the column {column}. Send the file as PLINK 2 wrote it.",
@@ -94,7 +96,7 @@ def _markers(pvar: Upload, options: ReadOptions) -> tuple[Markers, np.ndarray, U
                 "{file}, row {row}: the position {position!r} is no whole number. Correct it.",
                 file=pvar.name,
                 row=line,
-                position=position[:60],
+                position=position[:LONGEST_QUOTE],
             )
     allele_counts = np.array([alt.count(",") + 2 for alt in columns["ALT"]])
     kept = np.flatnonzero(allele_counts == 2).tolist()

@@ -23,6 +23,8 @@ Rows = Iterator[tuple[int, list[str]]]  # line numbers and fields
 MAGIC = b"\x6c\x1b"  # opens a .bed and a .pgen
 PGEN_MODES = b"\x02\x03\x04\x10\x11\x20\x21"  # the byte after it
 LISTS = [".bim", ".fam", ".pvar", ".psam", ".tfam"]
+LIST_COLUMNS = 6  # of a .bim, and of a .fam
+LINES_GLANCED = 100  # enough to meet an allele that is a letter
 
 
 def suffix(file: Upload) -> str:
@@ -41,8 +43,8 @@ def part_of(file: Upload) -> str:
         return ".psam"
     if head.startswith((b"##", b"#CHROM")):
         return ".pvar"
-    rows = [line.split() for line in head.splitlines()[:100] if line.strip()]
-    if not rows or len(rows[0]) != 6:
+    rows = [line.split() for line in head.splitlines()[:LINES_GLANCED] if line.strip()]
+    if not rows or len(rows[0]) != LIST_COLUMNS:
         return ""
     return ".bim" if any(b"".join(row[4:5]).isalpha() for row in rows) else ".fam"
 
@@ -110,7 +112,7 @@ def require_unique_samples(file: Upload, samples: list[str], lines: list[int]) -
 
 def fam_samples(fam: Upload, options: ReadOptions) -> list[str]:
     """Return the individual IDs in a .fam or .tfam."""
-    lines, (_, samples, *_) = columns(fam, fields(fam, options), 6)
+    lines, (_, samples, *_) = columns(fam, fields(fam, options), LIST_COLUMNS)
     require_unique_samples(fam, samples, lines)
     return samples
 

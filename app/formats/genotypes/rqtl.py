@@ -29,6 +29,8 @@ from models.cells.phenotypes import Phenotypes
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
 CHROMOSOME = re.compile(r"((chr|ch|lg|c)[a-z]*[ _.-]?)?(\d{1,2}([a-z.]\d?)?|[IVX]+|un)", re.IGNORECASE)
+LABELS = 3  # the columns of a rotated cross before its calls: the marker, its chromosome and its position
+WIDE_ENOUGH = 20  # cells of a header: a title above the table has fewer
 
 Rows = list[list[str]]
 
@@ -122,9 +124,8 @@ def _is_cross(rows: Rows) -> bool:
     placed = [bool(name and (counts[chromosome] > 1 or CHROMOSOME.fullmatch(chromosome))) for name, chromosome in named]
     cells = [cell.upper() for row in rows[start + 2 :] if row[0] for cell in row[first:]]
     calls = [cell for cell in cells if readings(cell) or not is_value(cell)]
-    return (
-        len(rows[start]) >= min(len(rows[start + 1]), 20) and _most(placed) and _most([c in F2_DOSAGES for c in calls])
-    )
+    is_full_header = len(rows[start]) >= min(len(rows[start + 1]), WIDE_ENOUGH)
+    return is_full_header and _most(placed) and _most([call in F2_DOSAGES for call in calls])
 
 
 def _most(facts: list[bool]) -> bool:
@@ -136,8 +137,8 @@ def _rotated_start(rows: Rows) -> list[str] | None:
 
     Without them, it is too like a table with a nameless column.
     """
-    rows = [cells for cells in rows if any(cells[3:])]
-    if rows and rows[0][1:3] == ["", ""] and _is_cross([list(cells) for cells in zip(*rows, strict=False)]):
+    rows = [cells for cells in rows if any(cells[LABELS:])]
+    if rows and rows[0][1:LABELS] == ["", ""] and _is_cross([list(cells) for cells in zip(*rows, strict=False)]):
         return rows[0]
     return None
 
@@ -182,9 +183,9 @@ def _read_upright(table: Table) -> Cross:
 
 
 def _read_rotated(table: Table) -> Cross:
-    rows, table = _leading_rows(table, lambda cells: not any(cells[1:3]))
-    grid = read_spellings(table, 3, markers_in_rows=True)
-    phenotypes = [(cells[0], cells[3:]) for cells in [table.header, *rows]]
+    rows, table = _leading_rows(table, lambda cells: not any(cells[1:LABELS]))
+    grid = read_spellings(table, LABELS, markers_in_rows=True)
+    phenotypes = [(cells[0], cells[LABELS:]) for cells in [table.header, *rows]]
     return Cross(grid, phenotypes, [table.header_line] * len(grid.samples), grid.labels[1], grid.labels[2])
 
 

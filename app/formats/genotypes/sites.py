@@ -23,7 +23,9 @@ def site_markers(file: str, sites: list[Site], lines: list[int]) -> tuple[Marker
     """
     ids, chromosomes, positions, refs, alts = zip(*sites, strict=True)
     names = list(ids)
-    for parts in (slice(1, 3), slice(1, 5)):
+    place = slice(1, 3)
+    place_and_alleles = slice(1, 5)
+    for parts in (place, place_and_alleles):
         uses = Counter([*names, *NO_ID])
         names = [name if uses[name] == 1 else ":".join(site[parts]) for name, site in zip(names, sites, strict=True)]
     remedy = "Remove repeated records, for example with `bcftools norm -d exact` or `plink2 --rm-dup`."

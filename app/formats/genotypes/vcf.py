@@ -14,6 +14,7 @@ from app.formats.converters import convert
 from app.formats.genotypes.sites import POSITION, site_markers
 from app.formats.genotypes.vcf_calls import IMPUTED_FLAGS, Calls
 from app.formats.genotypes.vcf_exported import PLOIDY, SOURCE, UNIT, Export
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
@@ -198,7 +199,7 @@ def _header(file: str, lines: Lines) -> tuple[list[str], Export | None]:
         if not text.lstrip('" ').startswith("##"):
             break
         if text.startswith((SOURCE, UNIT, PLOIDY)) and len(meta) < MOST_OWN_LINES:
-            meta.add(text.strip()[:60])
+            meta.add(text.strip()[:LONGEST_QUOTE])
     export = Export.of(meta)
     limits.require_within(file, text.count("\t"), limits.MOST_COLUMNS, "columns")
     header = [cell.strip() for cell in text.rstrip().split("\t")]

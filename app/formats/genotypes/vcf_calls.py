@@ -8,6 +8,7 @@ import numpy as np
 from app.formats import limits
 from app.formats.genotypes import vcf_cells as scanner
 from app.formats.genotypes.vcf_phases import Phases
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -18,6 +19,7 @@ MARKS = re.compile("[/|:]")
 
 IMPUTED_FLAGS = frozenset({"IMP", "IMPUTED"})  # in INFO, from Beagle and Minimac
 LEAST_IMPUTED_ALT = 0.02  # of the calls without reads. A caller makes fewer, from reads that it then drops
+MOST_APART = 1 / 3  # of the calls may have GT and DS a copy apart: imputation changes fewer
 
 
 @lru_cache(maxsize=64)
@@ -84,8 +86,8 @@ class Calls:
         found, sample = scanner.scan(text, fields, use_gt, has_alt, self.declared, row, self._tally)
         if found != scanner.SOUND:
             self.check_width(line, cells)
-            cell = cells.rstrip("\n").split("\t")[sample][:60]
-            place = f"{self._place(len(self.lines) - 1, sample)}: {cell!r} ({keys[:60]})"
+            cell = cells.rstrip("\n").split("\t")[sample][:LONGEST_QUOTE]
+            place = f"{self._place(len(self.lines) - 1, sample)}: {cell!r} ({keys[:LONGEST_QUOTE]})"
             if found == scanner.CLASH:
                 raise DataError(
                     "gt_and_ds_disagree",
@@ -123,7 +125,7 @@ class Calls:
                 field=self.field or "GT or DS",
                 remedy=remedy,
             )
-        if 3 * uses[scanner.APART] > uses[scanner.COMPARED]:
+        if uses[scanner.APART] > MOST_APART * uses[scanner.COMPARED]:
             raise DataError(
                 "gt_and_ds_disagree",
                 "{file}: GT and DS disagree by a copy or more in {count:,} of {total:,} calls. Set `vcf_field` to GT "
@@ -240,7 +242,7 @@ class Calls:
         np.minimum(block, ploidy, out=block)
 
     def _place(self, record: int, sample: int) -> str:
-        return f"{self.file}, row {self.lines[record]}, sample {self.samples[sample][:60]!r}"
+        return f"{self.file}, row {self.lines[record]}, sample {self.samples[sample][:LONGEST_QUOTE]!r}"
 
 
 def _settle_calls_without_reads(calls: np.ndarray, tally: np.ndarray) -> int:
@@ -250,7 +252,8 @@ def _settle_calls_without_reads(calls: np.ndarray, tally: np.ndarray) -> int:
     stay. They show by a DS, by their phase, by their record's flag, or by holding ALT, which no caller infers from
     nothing.
     """
-    refs, alts = tally[scanner.USES, scanner.NO_READS_REF], tally[scanner.USES, scanner.NO_READS_ALT]
+    refs = tally[scanner.USES, scanner.NO_READS_REF]
+    alts = tally[scanner.USES, scanner.NO_READS_ALT]
     if not refs:
         return 0
     has_reads = tally[scanner.USES, scanner.FROM_GT] + tally[scanner.USES, scanner.FROM_DS] > refs + alts

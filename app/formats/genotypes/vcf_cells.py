@@ -23,6 +23,8 @@ USES, CALLED, UNCALLED = range(3)  # the rows of the tally: the last two count G
 TAB, END, COLON, SLASH, BAR, DOT, PLUS, MINUS, ZERO, NINE, LETTER_A, LETTER_E, LETTER_N = b"\t\n:/|.+-09aen"
 COMMA = ord(",")
 LOWER_CASE = 32
+PLAIN_BYTES = 4  # of a cell such as `0/1`, with its tab
+CLASHING = 0.75  # of a call's copies: GT and DS that are further apart show opposite homozygotes
 
 
 def new_tally() -> np.ndarray:
@@ -50,14 +52,17 @@ def scan(
     most_alt = 1 if has_alt else 0
     plain = use_gt and field_count == 1 and gt_field == 0 and ploidy in (0, 2)
     first = _scan_plain(text, most_alt, calls) if plain else 0
-    at = 4 * first
+    at = PLAIN_BYTES * first
     diploids = np.count_nonzero(calls[:first] >= 0)
     tally[USES, FROM_GT] += diploids
     tally[CALLED, 2] += diploids
     for sample in range(first, len(calls)):
         if at == len(text):
             return BAD_WIDTH, sample
-        copies, alt, unknown, dosage = 0, 0, 0, np.nan
+        copies = 0
+        alt = 0
+        unknown = 0
+        dosage = np.nan
         dp_at = ad_at = -1
         phased = False
         for field in range(fields_read):
@@ -70,7 +75,8 @@ def scan(
                         alt += text[at] - ZERO
                     else:
                         return BAD_CELL, sample
-                    copies, at = copies + 1, at + 1
+                    copies = copies + 1
+                    at = at + 1
                     if text[at] != SLASH and text[at] != BAR:
                         break
                     phased = text[at] == BAR
@@ -98,7 +104,8 @@ def scan(
             return BAD_CELL, sample
         at += 1
 
-        called, has_dosage = copies > 0 and unknown == 0, not np.isnan(dosage)
+        called = copies > 0 and unknown == 0
+        has_dosage = not np.isnan(dosage)
         tally[CALLED if called else UNCALLED, copies] += 1
         tally[USES, PARTIAL] += use_gt and 0 < unknown < copies
         if called and copies > 1 and ploidy > 0 and copies != ploidy:
@@ -109,7 +116,7 @@ def scan(
             tally[USES, FROM_GT] += 1
             if has_dosage:
                 gap = abs(alt - (min(dosage, 1.0) if copies == 1 else dosage))
-                if gap > 0.75 * copies:
+                if gap > CLASHING * copies:
                     return CLASH, sample
                 tally[USES, COMPARED] += 1
                 tally[USES, APART] += gap >= 1
@@ -149,9 +156,13 @@ def _has_no_reads(text: np.ndarray, dp_at: int, ad_at: int) -> bool:
 @njit(cache=True, nogil=True)
 def _scan_plain(text: np.ndarray, most_alt: int, calls: np.ndarray) -> int:
     """Fill in the leading cells like `0/1` and `./.`, short of the last, and return their number."""
-    count = min(len(calls) - 1, len(text) // 4)
+    count = min(len(calls) - 1, len(text) // PLAIN_BYTES)
     for sample in range(count):
-        one, mark, two, tab = text[4 * sample], text[4 * sample + 1], text[4 * sample + 2], text[4 * sample + 3]
+        at = PLAIN_BYTES * sample
+        one = text[at]
+        mark = text[at + 1]
+        two = text[at + 2]
+        tab = text[at + 3]
         called = (one >= ZERO) & (one <= ZERO + most_alt) & (two >= ZERO) & (two <= ZERO + most_alt)
         if not ((called | ((one == DOT) & (two == DOT))) & ((mark == SLASH) | (mark == BAR)) & (tab == TAB)):
             return sample
@@ -179,12 +190,15 @@ def _decimal(text: np.ndarray, at: int) -> tuple[float, int]:
     """Return a signed decimal, or infinity if it has no digit, and where it ends."""
     scale = -1.0 if text[at] == MINUS else 1.0
     at += text[at] == MINUS or text[at] == PLUS
-    value, digits, after_point = 0.0, 0, False
+    value = 0.0
+    digits = 0
+    after_point = False
     while ZERO <= text[at] <= NINE or (text[at] == DOT and not after_point):
         if text[at] == DOT:
             after_point = True
         else:
-            value, digits = 10 * value + (text[at] - ZERO), digits + 1
+            value = 10 * value + (text[at] - ZERO)
+            digits = digits + 1
             scale *= 10 if after_point else 1
         at += 1
     return (value / scale if digits else np.inf), at

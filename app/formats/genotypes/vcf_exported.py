@@ -12,7 +12,8 @@ from models.genotypes.genotypes import Markers
 from models.genotypes.map_units import MapUnit
 
 SOURCE = "##source=Roya"
-UNIT, PLOIDY = "##map_unit=", "##ploidy="
+UNIT = "##map_unit="
+PLOIDY = "##ploidy="
 UNSTATED = "unstated"
 
 

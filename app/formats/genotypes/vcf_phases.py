@@ -1,9 +1,11 @@
 """The phase of a VCF file's diploid calls `0|1` and `1|0`. A file with none costs nothing."""
 
+import math
+
 import numpy as np
 from numba import njit
 
-from app.formats.genotypes.vcf_cells import BAR, COLON, END, TAB, ZERO
+from app.formats.genotypes.vcf_cells import BAR, COLON, END, PLAIN_BYTES, TAB, ZERO
 from models.genotypes.genotypes import pack_phases
 
 FIRST, SECOND, MARKS = (int.from_bytes(cell, "little") for cell in (b"1|0\t", b"0|1\t", b"\0\xff\0\xff"))
@@ -18,7 +20,7 @@ class Phases:
 
     def read(self, row: int, text: np.ndarray) -> None:
         """Note the phases of one record, whose cells are known to be sound and to start with GT."""
-        _scan(text, text[: len(text) // 4 * 4].view("<u4"), self._pending[row])
+        _scan(text, text[: len(text) // PLAIN_BYTES * PLAIN_BYTES].view("<u4"), self._pending[row])
         self._touched = True
 
     def close_block(self, records: int) -> None:
@@ -33,7 +35,7 @@ class Phases:
         """Return the packed phases of all the records, or None if no call is phased."""
         if not self._blocks:
             return None
-        whole = np.zeros((self._records, 2, -(-self._pending.shape[1] // 8)), np.uint8)
+        whole = np.zeros((self._records, 2, math.ceil(self._pending.shape[1] / 8)), np.uint8)
         while self._blocks:
             start, block = self._blocks.popitem()
             whole[start : start + len(block)] = block
@@ -42,17 +44,20 @@ class Phases:
 
 @njit(cache=True, nogil=True)
 def _scan(text: np.ndarray, words: np.ndarray, phases: np.ndarray) -> None:
-    """Where all cells but the last are like `0|1` and a tab, each of those is one word."""
-    plain, first = True, min(len(phases) - 1, len(words))
+    """Fill in 1 for `1|0`, -1 for `0|1` and otherwise 0. A record of plain cells is read four bytes at a time."""
+    plain = True
+    first = min(len(phases) - 1, len(words))
     for sample in range(first):
         plain &= words[sample] & MARKS == FIRST & MARKS
         phases[sample] = (words[sample] == FIRST) - (words[sample] == SECOND)
     first *= plain
-    at = 4 * first
+    at = PLAIN_BYTES * first
     for sample in range(first, len(phases)):
         phases[sample] = 0
         if at + 3 < len(text) and text[at + 1] == BAR and text[at] != TAB:
-            one, two, after = text[at], text[at + 2], text[at + 3]
+            one = text[at]
+            two = text[at + 2]
+            after = text[at + 3]
             whole = ((after == TAB) | (after == COLON) | (after == END)) & (one >= ZERO) & (two >= ZERO)
             phases[sample] = whole * (np.int64(one) - np.int64(two))
             at += 3

@@ -28,6 +28,17 @@ MOST_REPLICATES = 4  # more records of each label may be a family's plants
 MOST_IN_PLOT = 100
 LEADING = 30  # columns, among which stand all labels but those named like IDs
 GLANCE = 50  # labels that show a column's kind
+FEW_RECORDS = 3  # fewer show no pattern
+FEW_LABELS = 3  # so few are more likely blocks, sites or treatments than entries
+STRAY_REPEATS = 0.25  # repeated records to each label: more come from a design, not from slips
+RUN_SPAN = 1.25  # the range of a run to its count of numbers, as some plants die or go unscored
+MOST_BLANKS = 0.1  # of a factor's cells: labels are written for every record, and scores are not
+VARIED = 0.75  # labels to each record, from which they hardly repeat
+LEAST_SERIAL_NUMBER = 100_000  # larger whole numbers are barcodes, as hardly a trait is measured so
+MOST_CELLS_A_RECORD = 4  # a design with more combinations of labels than this to each record is too empty to be one
+NEARLY_ALL = 0.98  # of the records, which allows for a few that were entered twice
+DOMINANCE = 3  # times the mean count: no design replicates a label so much more than the others
+RESTARTING = 0.6  # of all pairs of a group and a number: so many occur only if each group counts from 1
 
 Cells = list[str | None]
 
@@ -74,10 +85,12 @@ class Column:
 
     @property
     def is_layout(self) -> bool:
+        """Whether it is named like a part of a trial's layout, such as a block."""
         return bool(named(LAYOUT_NAME, [self.name]))
 
     @property
     def is_parent(self) -> bool:
+        """Whether it is named like a column of parents or families."""
         return bool(named(PARENT_NAME, [self.name]))
 
     @property
@@ -89,26 +102,26 @@ class Column:
     def has_stray_repeats(self) -> bool:
         """Whether nearly all labels have one record, and yet many records share theirs."""
         repeats = sum(self.counts.values()) - self.levels
-        return MANY <= repeats <= self.levels / 4
+        return MANY <= repeats <= STRAY_REPEATS * self.levels
 
     @property
     def is_run(self) -> bool:
         """Whether the labels are consecutive numbers, but for a few gaps."""
-        return bool(self.numbers) and max(self.numbers) - min(self.numbers) < 1.25 * self.levels
+        return bool(self.numbers) and max(self.numbers) - min(self.numbers) < RUN_SPAN * self.levels
 
     @property
     def is_even(self) -> bool:
         """Whether most labels have the full number of records, as a design gives them and measuring does not."""
         counts = list(self.counts.values())
         full = max(counts, default=0)
-        labels_needed = max(min(3, self.levels), self.levels / 2)
+        labels_needed = max(min(FEW_LABELS, self.levels), self.levels / 2)
         return full > 1 and self.levels > 1 and counts.count(full) >= labels_needed
 
     @cached_property
     def counts_rows(self) -> bool:
         """Whether the numbers rise from row to row, mostly by one."""
         numbers = self.numbers
-        if len(numbers) < 3 or not self.is_unique or numbers != sorted(numbers):
+        if len(numbers) < FEW_RECORDS or not self.is_unique or numbers != sorted(numbers):
             return False
         steps_of_one = len({number + 1 for number in numbers}.intersection(numbers))
         return 2 * steps_of_one >= len(numbers)
@@ -118,7 +131,7 @@ class Column:
         """Whether it is named like an ID, and its cells are not like those of sites, rows or places in a plot."""
         if not self.is_titled or self.counts_rows:
             return False
-        if len(self.cells) < 3 or not named(VAGUE_NAME, [self.name]):
+        if len(self.cells) < FEW_RECORDS or not named(VAGUE_NAME, [self.name]):
             return True
         return not self.is_run and (self.levels >= MANY or self.is_unique)
 
@@ -133,14 +146,14 @@ def likely_columns(table: dict[str, Cells]) -> list[str]:
 
 
 def _best_claims(columns: list[Column]) -> list[Column]:
-    """The columns that could hold the plants, and that no other outranks."""
+    """The columns that could hold the plants, and that no other rules out."""
     titles = titled_columns([column.name for column in columns])
     titled = [column for column in columns if column.name in titles]
     if len(titled) == 1 and titled[0].is_credible_id:
         return titled
     factors = factor_columns(columns)
     candidates = titled + [column for column in factors if column not in titled and _could_be_plants(column, factors)]
-    likely = [column for column in candidates if not any(_outranks(other, column, factors) for other in candidates)]
+    likely = [column for column in candidates if not any(_is_ruled_out(column, rival, factors) for rival in candidates)]
     if len(likely) == 1:
         likely += _numbered_within(likely[0], factors)
     return likely or candidates
@@ -177,12 +190,12 @@ def factor_columns(columns: list[Column]) -> list[Column]:
 
     def is_factor(column: Column) -> bool:
         is_first = column is columns[0]
-        is_filled = is_first or column.cells.count(None) <= 0.1 * len(column.cells)
+        is_filled = is_first or column.cells.count(None) <= MOST_BLANKS * len(column.cells)
         if not is_filled or column.levels < 2:
             return False
         if column.is_titled:
             return column.is_text or bool(column.numbers)
-        is_varied = column.levels >= min(MANY, 0.75 * len(column.cells))
+        is_varied = column.levels >= min(MANY, VARIED * len(column.cells))
         if column not in leading:
             return column.is_text and is_varied and _holds_names(column) and not _holds_remarks(column)
         if column.is_text:
@@ -202,6 +215,7 @@ def factor_columns(columns: list[Column]) -> list[Column]:
 
 
 def _is_no_measurement(column: Column) -> bool:
+    """Whether a column holds text, IDs, whole numbers or nothing."""
     return column.is_text or column.is_titled or not column.glance or bool(column.numbers)
 
 
@@ -214,7 +228,7 @@ def _holds_serial_numbers(column: Column) -> bool:
     low = min(column.numbers)
     high = max(column.numbers)
     expected_ties = column.levels**2 / (2 * (high - low + 1))  # at least, if they were measurements
-    return column.is_run or low >= 100_000 or expected_ties > MANY
+    return column.is_run or low >= LEAST_SERIAL_NUMBER or expected_ties > MANY
 
 
 def _holds_names(column: Column) -> bool:
@@ -225,6 +239,7 @@ def _holds_names(column: Column) -> bool:
 
 
 def _holds_remarks(column: Column) -> bool:
+    """Whether its cells average over two words."""
     return sum(len(label.split()) for label in column.glance) > 2 * len(column.glance)
 
 
@@ -235,10 +250,10 @@ def _is_date(label: str) -> bool:
 def _design_key(leading: list[Column]) -> list[Column]:
     """The first columns with repeated labels, if between them they tell the records apart with few gaps."""
     key: list[Column] = []
-    with_repeats = (column for column in leading if 1 < column.levels <= 0.75 * len(column.cells))
+    with_repeats = (column for column in leading if 1 < column.levels <= VARIED * len(column.cells))
     for column in with_repeats:
         key.append(column)
-        if math.prod(each.levels for each in key) > 4 * len(column.cells):
+        if math.prod(each.levels for each in key) > MOST_CELLS_A_RECORD * len(column.cells):
             break
         if _tell_records_apart(key):
             return key
@@ -246,10 +261,11 @@ def _design_key(leading: list[Column]) -> list[Column]:
 
 
 def _tell_records_apart(columns: list[Column]) -> bool:
+    """Whether nearly every record has its own combination of the columns' labels."""
     records = len(columns[0].cells)
     if math.prod(column.levels for column in columns) < records:
         return False
-    return len(set(zip(*(column.cells for column in columns), strict=True))) >= 0.98 * records
+    return len(set(zip(*(column.cells for column in columns), strict=True))) >= NEARLY_ALL * records
 
 
 def _could_be_plants(column: Column, factors: list[Column]) -> bool:
@@ -261,51 +277,70 @@ def _could_be_plants(column: Column, factors: list[Column]) -> bool:
     if column.levels >= MANY or column.is_unique:
         return True
     levels = [factor.levels for factor in factors if not factor.is_unique]
-    is_finest = column.levels == max(levels) > 3
+    is_finest = column.levels == max(levels) > FEW_LABELS
     design_explains_records = math.prod(levels) * MOST_REPLICATES >= len(column.cells)
     return is_finest or design_explains_records
 
 
-def _outranks(one: Column, other: Column, factors: list[Column]) -> bool:
-    """Whether `other` cannot well be the plants, given `one`. The first rule that applies decides."""
-    if one is other:
+def _is_ruled_out(column: Column, rival: Column, factors: list[Column]) -> bool:
+    """Whether a rival has so much better a claim to hold the plants that the column need not be offered."""
+    if rival is column:
         return False
-    # An entry's name is surer than its number, and a family has several plants.
-    is_name_beside_number = one.is_text and one.is_titled and bool(other.numbers)
-    if is_name_beside_number and len(one.cells) > 2 and are_paired(one, other):
+    if _numbers_the_names_in(column, rival):
         return True
-    if other.is_parent and not one.is_parent and one.levels > other.levels:
-        return one.is_titled or not one.counts_rows
+    if column.is_parent and not rival.is_parent and rival.levels > column.levels:  # a family has several plants
+        return rival.is_titled or not rival.counts_rows
+    if column.is_credible_id:  # it yields only to another title, over far finer labels
+        return rival.is_titled and rival.is_unique and _is_group(column, rival, factors)
+    if column.is_titled:
+        return _doubtful_id_yields(column, rival, factors)
+    return _untitled_yields(column, rival, factors)
 
-    # A title that the cells bear out yields only to another title, over far finer labels.
-    if other.is_credible_id:
-        return one.is_titled and one.is_unique and _is_group(other, one, factors)
-    is_id_beside_row_numbers = one.is_titled and one.is_unique and other.counts_rows
-    if not other.is_titled and (one.is_credible_id or is_id_beside_row_numbers):
-        return True
-    if one.is_credible_id and one.is_text and other.numbers:
-        return not _is_group(one, other, factors)
-    if other.is_titled and other.is_text:
+
+def _numbers_the_names_in(column: Column, names: Column) -> bool:
+    """Whether a column gives a number to each name in a column of IDs. An entry's name is surer than its number."""
+    is_number_beside_name = bool(column.numbers) and names.is_text and names.is_titled
+    return is_number_beside_name and len(names.cells) >= FEW_RECORDS and are_paired(names, column)
+
+
+def _doubtful_id_yields(column: Column, rival: Column, factors: list[Column]) -> bool:
+    """Whether a column yields to a rival, if it is named like an ID but its cells are like those of rows or sites."""
+    if column.numbers and rival.is_credible_id and rival.is_text:
+        return not _is_group(rival, column, factors)
+    if column.is_text:
         return False
+    if column.counts_rows and rival.is_text:
+        are_replicated_entries = rival.is_even and rival.levels >= max(MANY, len(rival.cells) / MOST_REPLICATES)
+        return rival.is_unique or are_replicated_entries
+    return _yields_by_labels(column, rival, factors)
 
-    # Numbers of rows are IDs only beside coarse groups.
-    if other.counts_rows and not other.is_titled:
-        return not (one.counts_rows or _is_group(one, other, factors) or _is_category(one, factors))
-    if other.counts_rows and one.is_text:
-        are_replicated_entries = one.is_even and one.levels >= max(MANY, len(one.cells) / MOST_REPLICATES)
-        return one.is_unique or are_replicated_entries
 
-    # Names go before as many numbers or fewer, which count blocks or the plants of a plot.
-    if one.is_text and one.levels >= other.levels:
-        if other.numbers and not (one.is_parent and other.is_titled):
-            return not one.is_unique or other.is_unique or other.levels < MANY
-        if one.is_titled:
+def _untitled_yields(column: Column, rival: Column, factors: list[Column]) -> bool:
+    """Whether a column that is not named like an ID yields to a rival."""
+    if rival.is_credible_id:
+        return True
+    if not column.counts_rows:
+        return _yields_by_labels(column, rival, factors)
+    if rival.is_titled and rival.is_unique:
+        return True
+    # Numbers of rows stay candidates only beside other such numbers, or beside coarse groups.
+    return not (rival.counts_rows or _is_group(rival, column, factors) or _is_category(rival, factors))
+
+
+def _yields_by_labels(column: Column, rival: Column, factors: list[Column]) -> bool:
+    """Whether a column yields to a rival that has names for its numbers, or far finer labels."""
+    if rival.is_text and rival.levels >= column.levels:
+        # Names go before as many numbers or fewer, which count blocks or the plants of a plot.
+        if column.numbers and not (rival.is_parent and column.is_titled):
+            may_number_entries = rival.is_unique and not column.is_unique and column.levels >= MANY
+            return not may_number_entries
+        if rival.is_titled:
             return True
-    return _is_group(other, one, factors) or (one.counts_rows and _is_category(other, factors))
+    return _is_group(column, rival, factors) or (rival.counts_rows and _is_category(column, factors))
 
 
 def are_paired(one: Column, other: Column) -> bool:
-    """Whether they are two sets of names for the same things."""
+    """Return whether they are two sets of names for the same things."""
     return one.levels == other.levels == _count_pairs(one, other)
 
 
@@ -317,7 +352,7 @@ def _count_pairs(one: Column, other: Column) -> int:
 def _is_category(column: Column, factors: list[Column]) -> bool:
     """Whether a few labels are far more common than the rest and no design explains it, as with regions."""
     mean = len(column.cells) / column.levels
-    if mean < 2 or max(column.counts.values()) < 3 * mean:
+    if mean < 2 or max(column.counts.values()) < DOMINANCE * mean:
         return False
     return not _tell_records_apart([factor for factor in factors if not factor.is_unique])
 
@@ -331,7 +366,7 @@ def _numbered_within(column: Column, factors: list[Column]) -> list[Column]:
 
     def restarts_in(group: Column) -> bool:
         possible_pairs = group.levels * column.levels
-        return _count_pairs(group, column) > max(0.6 * possible_pairs, column.levels, group.levels)
+        return _count_pairs(group, column) > max(RESTARTING * possible_pairs, column.levels, group.levels)
 
     return [group for group in groups if restarts_in(group)]
 
@@ -341,8 +376,9 @@ def _is_group(coarse: Column, fine: Column, factors: list[Column]) -> bool:
     if fine.levels < coarse.levels * max(2, coarse.levels - 1):
         return False
     if not fine.is_unique:
-        numbers_plants_of_entries = fine.is_run and fine.levels <= MOST_IN_PLOT and coarse.is_text and coarse.levels > 3
-        return not numbers_plants_of_entries
+        may_number_a_plot = fine.is_run and fine.levels <= MOST_IN_PLOT
+        may_name_entries = coarse.is_text and coarse.levels > FEW_LABELS
+        return not (may_number_a_plot and may_name_entries)
     # Labels of single records are those of plots, if the coarse ones cross with a design.
     design = [column for column in factors if not column.is_unique]
     is_entry = len(design) > 1 and coarse.levels >= max(column.levels for column in design) > 2

@@ -10,6 +10,11 @@ from dataclasses import dataclass
 from app.formats.phenotypes.id_column import MANY, Cells, Column, are_paired, factor_columns
 from app.formats.phenotypes.spellings import essence
 
+CLOSE = 0.8  # of the labels and of the known IDs: some plants lack scores, and some genotypes
+MOST_DIGITS = 18  # that a 64-bit integer always holds
+BEYOND_CHANCE = 3  # times as many matches as numbers in the same range would give
+NEARLY_ALL = 0.9  # of a column's labels must be known, if nothing else shows it to be a list of plants
+
 
 @dataclass(frozen=True)
 class Match:
@@ -28,7 +33,7 @@ class Match:
     @property
     def is_close(self) -> bool:
         """Whether the labels and the known IDs are nearly the same set."""
-        return self.count >= 0.8 * max(self.column.levels, self.plants)
+        return self.count >= CLOSE * max(self.column.levels, self.plants)
 
 
 def matching_columns(
@@ -37,7 +42,7 @@ def matching_columns(
     """Return the column that holds the `known` plants, or each that could. With no match, the `likely` ones."""
     columns = [Column(name, cells) for name, cells in table.items()]
     names = {essence(name) for name in (*known, *other_names)}
-    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 19]
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) <= MOST_DIGITS]
     eligible = [column for column in columns if column.name in likely or _may_hold_ids(column)]
     matches = [_match(column, names, numbers, len(known)) for column in eligible]
     expected = [match for match in matches if match.column.name in likely]
@@ -77,7 +82,8 @@ def _match(column: Column, names: set[str], numbers: list[int], plants: int) -> 
     low = min(column.numbers)
     high = max(column.numbers)
     chance_of_match = sum(low <= number <= high for number in numbers) / (high - low + 1)
-    return Match(column, count, plants, is_telling=count > 2 and count > 3 * chance_of_match * column.levels)
+    most_by_chance = BEYOND_CHANCE * chance_of_match * column.levels
+    return Match(column, count, plants, is_telling=count > max(2, most_by_chance))
 
 
 def _among_numbers(matches: list[Match], expected: list[Match], factors: list[Column], is_settled: bool) -> list[Match]:
@@ -93,7 +99,7 @@ def _among_numbers(matches: list[Match], expected: list[Match], factors: list[Co
 
     def is_plausible(match: Match) -> bool:
         column = match.column
-        is_list = (column.is_unique or column.is_even) and match.count >= max(MANY, 0.9 * column.levels)
+        is_list = (column.is_unique or column.is_even) and match.count >= max(MANY, NEARLY_ALL * column.levels)
         is_other_label = column.is_layout or column.is_parent
         could_be_plants = not is_other_label and (column in factors or is_list)
         return match in expected or could_be_plants

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.phenotype_limits import check_size
 from models.base.errors import DataError
@@ -17,7 +18,8 @@ PER_OBSERVATION = re.compile(
     r"(observation)?(timestamp|time)|person|operator|collector|observer|scorer|uploadedby|devicename|geocoordinates"
     rf"|gps|units?|scale|notes?|comments?|remarks?|attached\w+|(observation|{TRAIT})(db)?id"
 )
-FIELD_BOOK = re.compile(r"timestamp|person|location")  # there, a location is where the device stood
+FIELD_BOOK_STAMPS = "timestamp", "person", "location"
+FIELD_BOOK = re.compile("|".join(FIELD_BOOK_STAMPS))  # there, a location is where the device stood
 
 
 def long_columns(file: str, names: list[str], options: ReadOptions) -> tuple[str, str] | None:
@@ -46,7 +48,8 @@ def widen(long: Phenotypes, trait_column: str, value_column: str) -> Phenotypes:
     """Return a record for each plot, or whatever the other columns describe, and one more for each repeat."""
     names = [name for name in long.columns if name not in (trait_column, value_column)]
     stamps = named(FIELD_BOOK, names)
-    details = {*named(PER_OBSERVATION, names), *(stamps if len(stamps) == 3 else [])} - {long.id_column}
+    is_field_book = len(stamps) == len(FIELD_BOOK_STAMPS)
+    details = {*named(PER_OBSERVATION, names), *(stamps if is_field_book else [])} - {long.id_column}
     traits = [trait or "" for trait in long.columns[trait_column]]
     for row, (trait, value) in enumerate(zip(traits, long.columns[value_column], strict=True)):
         if value and not trait:
@@ -54,7 +57,7 @@ def widen(long: Phenotypes, trait_column: str, value_column: str) -> Phenotypes:
                 "blank_trait",
                 "{place}: the value {value!r} has no trait. Fill it in.",
                 place=long.place(row, trait_column),
-                value=value[:60],
+                value=value[:LONGEST_QUOTE],
             )
 
     units = zip(*(long.columns[name] for name in names if name not in details), strict=True)

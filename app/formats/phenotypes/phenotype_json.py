@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
@@ -24,7 +25,7 @@ LAYOUTS = 'Send a list of records, as in [{"id": "P1", "rust": 2}], or an object
 
 
 def recognises(files: list[Upload]) -> bool:
-    """Whether a file opens as JSON records do."""
+    """Return whether a file opens as JSON records do."""
     return any(OPENING.match(file.head().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")) for file in files)
 
 
@@ -153,7 +154,7 @@ def _cells(place: str, node: Any, path: tuple[str, ...]) -> Iterator[tuple[str, 
             "list_in_record",
             "{place}: {key!r} holds a list. Give each measurement a record of its own.",
             place=place,
-            key=".".join(path)[:60],
+            key=".".join(path)[:LONGEST_QUOTE],
         )
     else:
         yield ".".join(path), _text(place, json.dumps(node) if isinstance(node, bool) else node or "") or None
@@ -166,6 +167,6 @@ def _text(place: str, text: str) -> str:
             "invalid_escape",
             "{place}: {text!r} has an escape that is not a character. Remove it.",
             place=place,
-            text=text[:60],
+            text=text[:LONGEST_QUOTE],
         )
     return tidy(text).strip()

@@ -16,7 +16,8 @@ Cells = tuple[str | float | None, ...]
 Records = dict[int, tuple[Cells, Cells]]  # by row: the key and the scores
 
 FEW = 10  # fewer records of one environment may all agree by chance
-NEARLY_ALL = 0.8
+NEARLY_ALL = 0.8  # of copies agree: the others were corrected or rounded
+LEAST_EQUAL = 0.15  # of measured records: well above the 4% or so of replicates that agree
 
 
 def copies(earlier: Columns, later: Columns, id_column: str, source_column: str) -> dict[int, int]:
@@ -122,9 +123,9 @@ def _are_copied(old: Records, new: Records, least: int) -> bool:
     by_chance = (known & Counter(zip(keys, shuffled, strict=False))).total()
     informative = compared - by_chance
     nearly_all = informative >= FEW and equal - by_chance >= NEARLY_ALL * informative
-    # Measured values are seldom equal by chance, so copies show even among replicates, of which some 4% agree.
+    # Measured values are seldom equal by chance, so copies show even among replicates.
     are_measured = len(set(scores)) > len(scores) / 2
-    far_beyond_chance = equal >= max(FEW * (by_chance + 1), 0.15 * compared)
+    far_beyond_chance = equal >= max(FEW * (by_chance + 1), LEAST_EQUAL * compared)
     return nearly_all or (are_measured and far_beyond_chance)
 
 

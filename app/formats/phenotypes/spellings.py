@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.phenotypes.id_column import GLANCE, MANY, Cells, Column
 from models.base.notices import Notice
 from models.cells.names import LAYOUT_NAME, named
@@ -16,10 +17,12 @@ from models.cells.phenotypes import Phenotypes
 IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")  # that in `1 12` and `11 2` is not
 MEASUREMENTS = re.compile(r"[\d-]*[.,][\d.,-]*")
 ALLELES = re.compile(r"(([a-z])[/|]?\2)+|([a-z]+\d*)[/|]?\3")  # as in Aa, AaBb and Rpg1/rpg1, where case is the meaning
+ONE_LABEL = 1.25  # times a typical label's records: spellings that add up to no more are one label
+RARE_SLIP = 0.25  # of a typical label's records: a spelling with no more is a slip
 
 
 def essence(label: str) -> str:
-    """A label without case or spacing.
+    """Return a label without case or spacing.
 
     >>> essence("North  Field 2"), essence("1  12")
     ('northfield2', '1 12')
@@ -127,11 +130,11 @@ def _slips_of_labels(column: Column, missing: list[str]) -> list[list[str]]:
         return groups
     typical = float(np.median(others))
 
-    def is_one(group: list[str]) -> bool:
+    def is_one_label(group: list[str]) -> bool:
         counts = [column.counts[label] for label in group]
-        return sum(counts) <= 1.25 * typical or 4 * counts[1] <= typical
+        return sum(counts) <= ONE_LABEL * typical or counts[1] <= RARE_SLIP * typical
 
-    return list(filter(is_one, groups))
+    return list(filter(is_one_label, groups))
 
 
 def _warnings(phenotypes: Phenotypes, column: Column, usual: dict[str, str]) -> list[str]:
@@ -149,8 +152,8 @@ def _warnings(phenotypes: Phenotypes, column: Column, usual: dict[str, str]) -> 
                 "spellings_joined",
                 "{place}: {label!r} is read as {usual!r}.{more}",
                 place=place(label),
-                label=label[:60],
-                usual=usual[label][:60],
+                label=label[:LONGEST_QUOTE],
+                usual=usual[label][:LONGEST_QUOTE],
                 more=more if len(usual) > 1 else "",
             )
         )
@@ -165,8 +168,8 @@ def _warnings(phenotypes: Phenotypes, column: Column, usual: dict[str, str]) -> 
                     "spellings_kept_apart",
                     "{place}: {label!r} is kept apart from {other!r}.",
                     place=place(label),
-                    label=label[:60],
-                    other=first[:60],
+                    label=label[:LONGEST_QUOTE],
+                    other=first[:LONGEST_QUOTE],
                 )
             )
             break

@@ -32,7 +32,7 @@ TAXA = "Taxa"
 
 
 def recognises(files: list[Upload]) -> bool:
-    """Whether one of a file's first rows starts with TASSEL's tag."""
+    """Return whether one of a file's first rows starts with TASSEL's tag."""
     return any(SIGN.match(cells[0]) for file in files for cells in file.opening_rows)
 
 
@@ -84,7 +84,8 @@ def _factors_and_rows(table: Table) -> tuple[dict[str, list[str]], list[Row]]:
     factors = {}
     rows = []
     for line, cells in _every_row(table):
-        if factor := FACTOR.fullmatch(cells[0]):
+        factor = FACTOR.fullmatch(cells[0])
+        if factor:
             table.check_width(line, cells)
             factors[factor[1]] = cells
         elif line > table.header_line and not TAG.fullmatch(cells[0]):

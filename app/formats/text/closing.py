@@ -19,7 +19,7 @@ from models.base.notices import Notice
 from models.cells.names import SUMMARY_NAME, named
 from models.cells.numerals import MISSING_NUMBERS, readings
 
-MOST_ROWS = 25
+MOST_ROWS = 25  # that may close a table
 ROWS_COMPARED = 1000
 COLUMNS_COMPARED = 20
 
@@ -31,12 +31,24 @@ BOUND = re.compile(r"(?i)(m[ií]n|m[aá]x|maks)(im[a-z]{1,2})?\.?")
 ABBREVIATION = re.compile(r"([^\W\d]\.?){1,4}")
 PROSE = re.compile(r"^[*#†(`]| = |\w{3}\.$|。|^\W{3,}$")
 DECIMALS = re.compile(r"[.,](\d+) ?%?$")
-UNLIKELY = 0.01
-BEYOND_CHANCE = 1e-4
+UNLIKELY = 0.01  # a match with so small a chance counts as one sign
+BEYOND_CHANCE = 1e-4  # and one with this needs no other
+UNLIKELY_PAIR = UNLIKELY / 4  # for two rows together, which have more ways to match than one
+RECORDS_SAMPLED = 100  # enough to show which column names the records
+MOSTLY = 0.8  # of names or of numbers, which allows for a few checks or odd columns
+MOST_TRAITS = 3  # whose chances are multiplied: more would overstate the evidence, as traits are correlated
+TELLING = 0.1  # a match that is likelier than this by chance is no evidence
+NEAR_MEAN_SDS = 0.6  # a mean of other plots or years still lies so close
+LARGEST_SPREAD_SDS = 3  # an SD, an SE or a least significant difference is seldom larger
+ROUNDING = 0.51  # of the last digit: half, and a little for floating point
+SAMPLING_SDS = 0.1  # by which the last rows' statistics may miss those of the whole table
+FEW_RECORDS = 3  # fewer have no statistics worth the name
+LARGEST_SCORE = 1e100  # so that squares stay finite
+MOST_DECIMALS = 15  # that a float holds
 
 
 def ends_in_a_record(rows: list[list[str]]) -> bool:
-    """Whether all the rows start with codes of one series. Most tables end so, and need no closer look."""
+    """Return whether all the rows start with codes of one series. Most tables end so, and need no closer look."""
     series = {shape(cell_at(cells, 0)) for cells in rows}
     return len(series) == 1 and any(map(str.isalpha, series.pop()))
 
@@ -135,10 +147,12 @@ class Signs:
 
     @property
     def titled(self) -> bool:
+        """Whether its label names an average or a spread."""
         return bool(AVERAGE.search(self.label) or SPREAD.search(self.label))
 
     @property
     def rounded_otherwise(self) -> bool:
+        """Whether it has more decimals than the records, or fewer."""
         return self.finer or self.coarser
 
     @property
@@ -162,6 +176,7 @@ class Signs:
 
     @property
     def abbreviated(self) -> bool:
+        """Whether its label is a few capitals, such as LSD."""
         return self.label.isupper() and bool(ABBREVIATION.fullmatch(self.label))
 
 
@@ -197,7 +212,7 @@ def _sure_statistics(rows: list[Signs]) -> list[bool]:
     has_range = sum(row.bound for row in rows) > 1
     sure = [row.is_sure or (row.bound and has_range) for row in rows]
     for index, (row, following) in enumerate(pairwise(rows)):
-        both_match = max(row.chance, following.chance) < 1 and row.chance * following.chance < UNLIKELY / 4
+        both_match = max(row.chance, following.chance) < 1 and row.chance * following.chance < UNLIKELY_PAIR
         three_stand_out = len(rows) - index > 2 and all(each.stands_out for each in rows[index:]) and rows[-1].small
         abbreviation_follows = following.abbreviated and following.stands_out and not following.central
         is_mean_before_spread = row.stands_out and row.central and (three_stand_out or abbreviation_follows)
@@ -213,7 +228,7 @@ class LastRows:
         self.rows = rows
         self.first = max(len(rows) - MOST_ROWS, 1)  # that may be a statistic
         records = rows[: max(self.first, (len(rows) + 1) // 2)]
-        self.naming_column = _naming_column(records[-4 * MOST_ROWS :])
+        self.naming_column = _naming_column(records[-RECORDS_SAMPLED:])
         self.filled = [column for column, cells in enumerate(zip(*records, strict=False)) if all(cells)]
         self.names = [cell_at(cells, self.naming_column) for cells in rows]
         self.shapes = list(map(shape, self.names))
@@ -232,7 +247,7 @@ class LastRows:
             known = ~np.isnan(values[:start])
             if known.any():
                 scores[column] = Scores(values[:start][known], decimals[:start][known])
-        coded = start - self.shapes[:start].count("") >= 0.8 * start
+        coded = start - self.shapes[:start].count("") >= MOSTLY * start
         return (self._signs(cells, scores, coded) for cells in self.rows[start:])
 
     def _signs(self, cells: list[str], scores: dict[int, "Scores"], coded: bool) -> Signs:
@@ -242,19 +257,21 @@ class LastRows:
         varying = [(_number(cell), column) for cell, column in compared if column.sd]
         chances = sorted(column.chance(cell) for cell, column in compared if column.sd)
         matching = [chance for chance in chances if chance < math.inf]
-        telling = [chance for chance in matching[:3] if chance < 0.1]  # only three, as traits are correlated
+        telling = [chance for chance in matching[:MOST_TRAITS] if chance < TELLING]
         at_ends = _most([value in (column.low, column.high) for value, column in varying])
-        near_means = _most([abs(value - column.mean) <= 0.6 * column.sd for value, column in varying])
+        near_means = _most([abs(value - column.mean) <= NEAR_MEAN_SDS * column.sd for value, column in varying])
         lettered = not compared and any(map(is_score, cells))
         return Signs(
             label,
             odd=not name or (coded and (not shape(label) or bool(SPREAD.search(label)))),
-            chance=math.prod(telling) if len(matching) >= 0.8 * len(chances) else 1,
+            chance=math.prod(telling) if len(matching) >= MOSTLY * len(chances) else 1,
             central=near_means and not SPREAD.search(label),
             bound=at_ends and bool(BOUND.fullmatch(label)),
-            small=_most([0 <= value <= 3 * column.sd for value, column in varying]),
+            small=_most([0 <= value <= LARGEST_SPREAD_SDS * column.sd for value, column in varying]),
             outlying=_most([not column.low <= _number(cell) <= column.high for cell, column in compared]),
-            finer=any(_decimals(cell) > column.most_decimals and column.count > 2 for cell, column in compared),
+            finer=any(
+                _decimals(cell) > column.most_decimals and column.count >= FEW_RECORDS for cell, column in compared
+            ),
             coarser=_most([_decimals(cell) < column.fewest_decimals for cell, column in compared]),
             misshapen=lettered or any(not cell_at(cells, column) for column in self.filled if column in scores),
         )
@@ -301,13 +318,13 @@ class Scores:
         The statistics are the mean, the sum, the SD, the variance, the SE, the CV and, of dosages, the frequency.
         """
         value = _number(cell)
-        tolerance = 0.51 * 10.0 ** -max(_decimals(cell), self.fewest_decimals)
+        tolerance = ROUNDING * 10.0 ** -max(_decimals(cell), self.fewest_decimals)
         if self.count > ROWS_COMPARED:  # these may be only the table's last
-            tolerance = max(tolerance, 0.1 * self.sd)
+            tolerance = max(tolerance, SAMPLING_SDS * self.sd)
         statistics = [self.mean, self.mean * self.count, self.sd, self.sd**2, self.sd / math.sqrt(self.count)]
         statistics += [100 * self.sd / self.mean] if self.mean > 0 else []
         statistics += [self.mean / 2] if 0 <= self.low <= self.high <= 2 else []
-        if self.count < 3 or all(abs(value - statistic) > tolerance for statistic in statistics):
+        if self.count < FEW_RECORDS or all(abs(value - statistic) > tolerance for statistic in statistics):
             return math.inf
         return max(tolerance / self.sd, float(np.mean(np.abs(self.values - value) <= tolerance)))
 
@@ -315,13 +332,14 @@ class Scores:
 def _number(cell: str) -> float:
     """A score's value. One that could be in thousands is taken for a decimal."""
     value = min(readings(cell.removesuffix("%").rstrip()).values(), key=abs)
-    return max(min(value, 1e100), -1e100)
+    return max(min(value, LARGEST_SCORE), -LARGEST_SCORE)
 
 
 def _decimals(cell: str) -> int:
     found = DECIMALS.search(cell)
-    return min(len(found[1]), 15) if found else 0
+    return min(len(found[1]), MOST_DECIMALS) if found else 0
 
 
 def _most(tests: list[bool]) -> bool:
+    """Whether over half of the tests hold."""
     return sum(tests) > len(tests) / 2

@@ -44,27 +44,27 @@ def find_separator(top: list[str]) -> str:
 
 
 def extent(cells: list[str]) -> int:
-    """The number of cells up to the last filled one."""
+    """Return the number of cells up to the last filled one."""
     return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
 
 
 def names_ids(cells: list[str]) -> bool:
-    """Whether a row names an ID column. Past the first cell, a word like 'hybrid' may as well be a record's label."""
+    """Return whether a row names an ID column. Past the first cell, a word like 'hybrid' may as well be a record's label."""
     return bool(named(ID_NAME, cells[:1]) or named(MARKER_NAME, cells[:1])) or "id" in map(str.lower, cells[:GLANCE])
 
 
 def holds_calls(cells: list[str]) -> bool:
-    """Whether the cells are all calls, and some of them in letters."""
+    """Return whether the cells are all calls, and some of them in letters."""
     return any(map(CALL.fullmatch, cells)) and all(CALL.fullmatch(cell) or is_value(cell) for cell in cells)
 
 
 def holds_values(cells: list[str]) -> bool:
-    """Whether the cells after the first are all numbers or missing."""
+    """Return whether the cells after the first are all numbers or missing."""
     return all(map(is_value, cells[1:GLANCE]))
 
 
 def shape(cell: str) -> str:
-    """What the codes of one series share; nothing if the cell has no digit.
+    """Return what the codes of one series share; nothing if the cell has no digit.
 
     >>> shape("L-01"), shape("L-120"), shape("Catuai")
     ('L-9', 'L-9', '')
@@ -74,17 +74,17 @@ def shape(cell: str) -> str:
 
 
 def cell_at(cells: list[str], column: int) -> str:
-    """A row's cell, which is blank if the row ends before it."""
+    """Return a row's cell, which is blank if the row ends before it."""
     return cells[column] if column < len(cells) else ""
 
 
 def first_cells(rows: list[Row]) -> list[str]:
-    """The first filled cell of each row, for a message."""
+    """Return the first filled cell of each row, for a message."""
     return [next(filter(None, cells), "") for _, cells in rows]
 
 
 def is_label_row(cells: list[str]) -> bool:
-    """Whether the row is a comment, or of the form `Trial: | Rust nursery`."""
+    """Return whether the row is a comment, or of the form `Trial: | Rust nursery`."""
     filled = list(filter(None, cells[:GLANCE]))
     return bool(filled and LABEL.search(filled[0])) and (len(filled) == 1 or not all(c.endswith(":") for c in filled))
 
@@ -115,11 +115,11 @@ class Columns:
         return columns
 
     def covered(self, cells: list[str]) -> int:
-        """How many of the columns in use the row fills."""
+        """Return how many of the columns in use the row fills."""
         return sum(bool(cell_at(cells, column)) for column in self.used)
 
     def in_series(self, cells: list[str]) -> bool:
-        """Whether the row has a code of the same series as the records'."""
+        """Return whether the row has a code of the same series as the records'."""
         return any(shape(cell_at(cells, column)) in shapes for column, shapes in self.series.items())
 
     def data_and_words(self, cells: list[str]) -> tuple[list[str], list[str]]:
@@ -133,18 +133,18 @@ class Columns:
         return data, words
 
     def is_record(self, cells: list[str]) -> bool:
-        """Whether the row holds what the records do."""
+        """Return whether the row holds what the records do."""
         if names_ids(cells) or is_label_row(cells):
             return False
         data, words = self.data_and_words(cells)
         return len(data) >= len(words) and (self.in_series(cells) or (bool(data) and self.spans(cells)))
 
     def spans(self, cells: list[str]) -> bool:
-        """Whether the row is about as wide as the records."""
+        """Return whether the row is about as wide as the records."""
         return self.covered(cells) > len(self.used) / 2
 
     def is_units(self, cells: list[str]) -> bool:
-        """Whether the row has no number and no plant's name, but words where the records have numbers."""
+        """Return whether the row has no number and no plant's name, but words where the records have numbers."""
         data, words = self.data_and_words(cells)
         if data or self.in_series(cells):
             return False
@@ -154,7 +154,7 @@ class Columns:
         return 2 * units >= len(words) > 0 or (nameless and not _mostly(shape, Counter(words)))
 
     def describes(self, cells: list[str], header: list[str]) -> bool:
-        """Whether the row gives the units of the header above it, or says in small letters what the columns hold."""
+        """Return whether the row gives the units of the header above it, or says in small letters what the columns hold."""
         data, words = self.data_and_words(cells)
         small = not any(cell[:1].isupper() for cell in cells) and all(cell[:1].isupper() for cell in header if cell)
         named_above = self.covered(header) == len(self.used) and named(ID_NAME, header[:GLANCE])
@@ -163,12 +163,12 @@ class Columns:
 
 
 def is_score(cell: str) -> bool:
-    """Whether the cell is a number, perhaps with a percent sign."""
+    """Return whether the cell is a number, perhaps with a percent sign."""
     return is_number(cell.removesuffix("%").rstrip())
 
 
 def is_datum(cell: str) -> bool:
-    """Whether the cell is a number or a call, or stands for a missing one."""
+    """Return whether the cell is a number or a call, or stands for a missing one."""
     return is_value(cell) or bool(CALL.fullmatch(cell))
 
 
@@ -177,7 +177,7 @@ def _mostly(test: Callable[[str], object], counts: Counter[str]) -> bool:
 
 
 def typical_columns(rows: list[Row]) -> Columns:
-    """What the columns hold, judged by the later half of the rows that are neither titles nor notes."""
+    """Return what the columns hold, judged by the later half of the rows that are neither titles nor notes."""
     every = _before_side_notes([cells for _, cells in rows])
     likely = [cells for cells in every if len(cells) - cells.count("") > 1 and not is_label_row(cells)]
     if len(likely) < 2:
@@ -273,7 +273,7 @@ def _is_title(rows: list[Row], rival: int, columns: Columns) -> bool | None:
 
 
 def completes(upper: list[str], header: list[str]) -> bool:
-    """Whether the row above a header is part of it: alone, the header repeats names, or has units for names."""
+    """Return whether the row above a header is part of it: alone, the header repeats names, or has units for names."""
     pairs = _stacked(upper, header)
     below = [lower for above, lower in pairs if above]
     if not below or all(pairs[0]) or is_label_row(upper):  # a title starts in the first column
@@ -284,7 +284,7 @@ def completes(upper: list[str], header: list[str]) -> bool:
 
 
 def joined_names(upper: list[str], header: list[str]) -> list[str]:
-    """The names that a header of two rows gives. Columns that still share one are told apart by their numbers.
+    """Return the names that a header of two rows gives. Columns that still share one are told apart by their numbers.
 
     >>> joined_names(["", "Rust", "", "Height"], ["Line", "May", "May", "cm"])
     ['Line', 'Rust May (column 2)', 'Rust May (column 3)', 'Height cm']
@@ -308,7 +308,7 @@ def _stacked(upper: list[str], header: list[str]) -> list[tuple[str, str]]:
 
 
 def own_columns(header: list[str], records: list[list[str]], whole: bool) -> list[int]:
-    """The table's columns, without those of notes. `whole` says that the `records` are all that it has.
+    """Return the table's columns, without those of notes. `whole` says that the `records` are all that it has.
 
     Notes are words in a few rows, under no title or beyond an empty column. The table ends at its last title.
     """
@@ -335,14 +335,14 @@ def own_columns(header: list[str], records: list[list[str]], whole: bool) -> lis
 
 
 def ends_plainly(last: int, records: list[list[str]], columns: Columns, separator: str) -> bool:
-    """Whether words after the `last` column must be a remark: a stray separator would push a number or a call out."""
+    """Return whether words after the `last` column must be a remark: a stray separator would push a number or a call out."""
     all_longer = min(map(len, records)) > last + 1
     decimal_commas = separator == "," and all_longer and last - 1 in columns.numeric  # and then a column of words
     return last >= GLANCE or (last in columns.numeric + columns.lettered and not decimal_commas)
 
 
 def has_row_names(header: list[str], records: list[list[str]], quoted: bool, padded: bool) -> bool:
-    """Whether the header leaves out the first column, as R's write.table does. A `padded` one ends in blank cells."""
+    """Return whether the header leaves out the first column, as R's write.table does. A `padded` one ends in blank cells."""
     if max(map(extent, records)) != len(header) + 1 or min(map(len, records)) <= len(header):
         return False
     last = Counter(filter(None, (cells[len(header)] for cells in records)))
@@ -354,5 +354,5 @@ def has_row_names(header: list[str], records: list[list[str]], quoted: bool, pad
 
 
 def is_numbering(cells: list[Any]) -> bool:
-    """Whether the cells count the rows, as R and pandas do."""
+    """Return whether the cells count the rows, as R and pandas do."""
     return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from app.formats import limits
+from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text import closing, layout
@@ -24,6 +25,10 @@ END = "\0"  # a line put after the last, which no text holds
 MOST_PREAMBLE_LINES = 10**5
 WIDE = 500  # columns, past which only the starts of earlier rows are kept
 CHARACTERS_COMPARED = 400  # of a line: enough for the cells that tell a closing row from a record
+BATCH_ROWS = 100  # taken at once from a narrow table, which is quicker than one by one
+TOP_LINES = 100  # that are filled: enough to pass any titles
+FEWEST_TOP_LINES = 8  # however long they are
+TOP_CHARACTERS = 2**19  # past which the fewest will do
 
 
 @dataclass
@@ -38,7 +43,7 @@ class Margins:
     notes: list[tuple[int, str]] = field(default_factory=list)  # the cells beside the table, each with its line
 
     def cut(self, line: int, cells: list[str]) -> list[str]:
-        """A row without the notes beside it. One with a number or a call outside the table is left to be refused."""
+        """Return a row without the notes beside it. One with a number or a call out there is left to be refused."""
         width = self.own[-1] + 1
         following = cell_at(cells, width)
         if len(cells) < width or (following and (layout.is_datum(following) or not self.takes_remarks)):
@@ -46,7 +51,7 @@ class Margins:
         return self.take(line, cells)
 
     def take(self, line: int, cells: list[str]) -> list[str]:
-        """A row's cells in the table's own columns. The others are noted."""
+        """Return a row's cells in the table's own columns, and note the others."""
         width = self.own[-1] + 1
         outside = cells[width:]
         if len(self.own) < width:
@@ -71,7 +76,7 @@ class Table:
     margins: Margins | None = None  # none in a format whose header is known
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """The text of each record, with its line number."""
+        """Return the text of each record, with its line number."""
         lines: Iterator[tuple[int, str]] = enumerate(self.rest, self.skipped + 1)
         if self.margins and self.margins.occupied:
             lines = ((line, self._without_notes(self.margins, line, text)) for line, text in lines)
@@ -79,7 +84,7 @@ class Table:
         return self._until_closing(lines, CHARACTERS_COMPARED, self._start)
 
     def rows(self) -> Iterator[Row]:
-        """The cells of each record, with its line number."""
+        """Yield the cells of each record, with its line number."""
         rows = _rows(self.file, self.rest, self.separator, self.skipped)
         width = len(self.header)
         if self.margins:
@@ -108,7 +113,7 @@ class Table:
                 "{separator!r}. If the table starts or ends elsewhere, set `header_row` or `last_row`.",
                 file=self.file,
                 row=line,
-                start=cells[0][:60],
+                start=cells[0][:LONGEST_QUOTE],
                 cells=len(cells),
                 header_row=self.header_line,
                 columns=len(self.header),
@@ -116,7 +121,7 @@ class Table:
             )
 
     def understood(self) -> Understood:
-        """Where the table was, and what was left out. Ask after the records have been read."""
+        """Return where the table was, and what was left out. Ask after the records have been read."""
         warnings = list(self.margins.warnings) if self.margins else []
         if self.bare_row_names:
             warnings.append(
@@ -153,8 +158,11 @@ class Table:
         for row in rows:
             if len(row[1]) <= width:
                 yield row
-            elif any(own := margins.cut(*row)):
-                yield row[0], own
+                continue
+            line, cells = row
+            own = margins.cut(line, cells)
+            if any(own):
+                yield line, own
 
     def _without_notes(self, margins: Margins, line: int, text: str) -> str:
         width = len(self.header)
@@ -175,7 +183,7 @@ class Table:
         held: list[tuple[int, Content]] = []
         earlier: deque[tuple[int, Content]] = deque(maxlen=closing.ROWS_COMPARED)
         wide = len(self.header) > WIDE
-        while batch := list(islice(rows, 1 if wide else 4 * closing.MOST_ROWS)):
+        while batch := list(islice(rows, 1 if wide else BATCH_ROWS)):
             held += batch
             records = held[: -closing.MOST_ROWS]
             held = held[-closing.MOST_ROWS :]
@@ -341,7 +349,7 @@ def _require_titles(file: str, line: int, header: list[str], id_column: str | No
             "Add a row that names every column; if this is that row, set `header_row` to {row}.",
             file=file,
             row=line,
-            start=header[0][:60],
+            start=header[0][:LONGEST_QUOTE],
         )
 
 
@@ -366,7 +374,7 @@ def _top(lines: Iterator[str]) -> list[str]:
         filled += not BLANK.fullmatch(line)
         size += len(line)
         too_long = size > 2 * limits.MOST_LINE_BYTES or len(top) > MOST_PREAMBLE_LINES
-        if filled >= 100 or (filled >= 8 and size > 2**19) or too_long:
+        if filled >= TOP_LINES or (filled >= FEWEST_TOP_LINES and size > TOP_CHARACTERS) or too_long:
             break
     return top
 

@@ -26,6 +26,8 @@ from worker.steps import Abandoned, Context, Done
 
 LONGEST_TURN = 300  # seconds to wait for an earlier write-back
 MOST_REASONS = 5
+LEASE_POLL_SECONDS = 0.1
+TURN_POLL_SECONDS = 0.25
 
 
 def start(context: Context) -> Done:
@@ -64,15 +66,8 @@ def start(context: Context) -> Done:
             # Breedbase refuses a second observation with the same time, which is one more guard.
             shared = {"collector": predicted.signature, "observationTimeStamp": f"{prediction.created_at:%FT%TZ}"}
             warnings += writer.write(variable, shared, lambda share: context.progress(0.2 + 0.7 * share))
-        elif lacking := writer.lacking_units(variable):
-            warnings.append(
-                Notice(
-                    "units_to_create",
-                    "{count} germplasm would get a new unit in the study: {plants}.",
-                    count=len(lacking),
-                    plants=lacking,
-                )
-            )
+        else:
+            warnings += _units_to_create(writer.lacking_units(variable))
     result = WriteBackResult(
         dry_run=request.dry_run,
         variable_id=text(variable, "observationVariableDbId") or None,
@@ -84,7 +79,8 @@ def start(context: Context) -> Done:
         unmatched=writer.unmatched,
         warnings=warnings,
     )
-    if shortfall := _shortfall(result, request.skip_unmatched):
+    shortfall = _shortfall(result, request.skip_unmatched)
+    if shortfall:
         if not request.dry_run:
             raise DataError(
                 "write_back_incomplete",
@@ -101,6 +97,17 @@ def start(context: Context) -> Done:
             Notice("write_back_would_fail", "The write-back would fail. {shortfall}", shortfall=shortfall)
         )
     return Done([], result)
+
+
+def _units_to_create(plants: list[str]) -> list[Notice]:
+    """Return a warning of the plants that would get a new unit, if there are any."""
+    warning = Notice(
+        "units_to_create",
+        "{count} germplasm would get a new unit in the study: {plants}.",
+        count=len(plants),
+        plants=plants,
+    )
+    return [warning] if plants else []
 
 
 def _shortfall(result: WriteBackResult, skip_unmatched: bool) -> Notice | None:
@@ -128,6 +135,7 @@ def _shortfall(result: WriteBackResult, skip_unmatched: bool) -> Notice | None:
 
 
 def _values(store: Store, prediction: Prediction, field: str) -> tuple[dict[str, float], list[Notice]]:
+    """Return each sample's value to write, and a warning of those that have none."""
     rows = {row["id"]: row[field] for row in store.load(prediction).as_dicts()}
     values = {id: value for id, value in rows.items() if value is not None and math.isfinite(value)}
     if not values:
@@ -149,7 +157,7 @@ def _values(store: Store, prediction: Prediction, field: str) -> tuple[dict[str,
 
 
 def _require_lease(context: Context) -> None:
-    """A worker that wakes from a pause must not write before its heartbeat has told it that it was replaced."""
+    """Return once the step surely holds its lease. A worker that wakes from a pause may have been replaced."""
     while True:
         context.progress(context.share_done)
         with context.store.transaction() as session:
@@ -158,11 +166,11 @@ def _require_lease(context: Context) -> None:
             raise Abandoned
         if step.lease_until > time.time():
             return
-        time.sleep(0.1)  # until the lease is renewed, or taken
+        time.sleep(LEASE_POLL_SECONDS)  # until the lease is renewed, or taken
 
 
 def _await_turn(context: Context, server: Server) -> None:
-    """Two jobs that read back at the same time would both write."""
+    """Wait for earlier write-backs to the same server. Two jobs that read back at once would both write."""
     job = context.job
     connection = WRITE_BACK.request_of(job).connection
     deadline = time.monotonic() + LONGEST_TURN
@@ -188,4 +196,4 @@ def _await_turn(context: Context, server: Server) -> None:
                 "{jobs} is still writing to this server. Try again when it has ended.",
                 jobs=earlier,
             )
-        server.pause(0.25)
+        server.pause(TURN_POLL_SECONDS)
