@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from app.formats.notes import Understood
 from app.store import Store
+from app.store.summaries import ConnectionSummary, summary_of
 from app.store.tables import Connection, Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -15,7 +16,7 @@ REMEDY = Notice("use_names", "Import the data with `id_from` set to germplasm_na
 
 def merged_provenance(store: Store, datasets: Sequence[Dataset], has_aliases: bool) -> Understood:
     """Return what a merge's `understood` keeps of its parts' `id_from` and `connection`."""
-    sources = [Understood.model_validate(dataset.summary["understood"]) for dataset in datasets]
+    sources = [summary_of(dataset).understood for dataset in datasets]
     by_id = [source for source in sources if source.id_from in (BY_ID, MIXED)]
     if not by_id:
         return Understood()
@@ -57,7 +58,10 @@ def goes_by_name(store: Store, understood: Understood, connection: str) -> bool:
 
 
 def _same_server(store: Store, one_id: str | None, other_id: str | None) -> bool:
+    """Return whether two connections are the same one, or have the same URL."""
     with store.transaction() as session:
         one = session.get(Connection, one_id)
         other = session.get(Connection, other_id)
-    return one_id == other_id or bool(one and other and one.summary["url"] == other.summary["url"])
+    return one_id == other_id or bool(
+        one and other and ConnectionSummary.of(one).url == ConnectionSummary.of(other).url
+    )

@@ -17,6 +17,7 @@ from app.brapi.replies import LONGEST_REASON, Json, at, complaints, listed, text
 from app.network import outgoing
 from app.runtime.problems import Refusal
 from app.store import Store
+from app.store.summaries import ConnectionSummary
 from app.store.tables import Connection
 
 MOST_REPLY_BYTES = 2**28
@@ -235,7 +236,7 @@ def connect(
     """Open the server of a stored connection."""
     connection = store.get(Connection, connection_id)
     token = connection.sealed_token and store.vault.open(connection.sealed_token)
-    with outgoing.client(store, connection.summary["url"], token) as http:
+    with outgoing.client(store, ConnectionSummary.of(connection).url, token) as http:
         yield Server(http, token, check, retries)
 
 

@@ -100,7 +100,7 @@ class Upload:
             return stream.read()
 
     def text(self, encoding: str | None) -> Iterator[str]:
-        """Return the lines of the file, with one spelling of line ends, accents and spaces, so that equal names match."""
+        """Return the file's lines, with one spelling of line ends, accents and spaces, so that equal names match."""
         accented = self.survey.accented
         encoding = encoding or self._encoding(accented)
         try:

@@ -17,7 +17,7 @@ HERE = Path(__file__).parent
 
 
 def convert(script: str, file: Upload, seconds: int, *arguments: object, memory: int = MOST_MEMORY) -> bytes | None:
-    """Return what a script prints, given the file as its standard input. None if it failed, or ran out of time or memory."""
+    """Return what a script prints, given the file as its input; None if it failed or ran out of time or memory."""
     command = python(HERE / "launcher.py", memory, MOST_BYTES, HERE / script, *arguments)
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     with file.path.open("rb") as source:

@@ -49,7 +49,7 @@ def extent(cells: list[str]) -> int:
 
 
 def names_ids(cells: list[str]) -> bool:
-    """Return whether a row names an ID column. Past the first cell, a word like 'hybrid' may as well be a record's label."""
+    """Return whether a row names an ID column. Past the first cell, a word like 'hybrid' may be a mere label."""
     return bool(named(ID_NAME, cells[:1]) or named(MARKER_NAME, cells[:1])) or "id" in map(str.lower, cells[:GLANCE])
 
 
@@ -154,7 +154,7 @@ class Columns:
         return 2 * units >= len(words) > 0 or (nameless and not _mostly(shape, Counter(words)))
 
     def describes(self, cells: list[str], header: list[str]) -> bool:
-        """Return whether the row gives the units of the header above it, or says in small letters what the columns hold."""
+        """Return whether the row gives the units of the header above it, or describes its columns in lower case."""
         data, words = self.data_and_words(cells)
         small = not any(cell[:1].isupper() for cell in cells) and all(cell[:1].isupper() for cell in header if cell)
         named_above = self.covered(header) == len(self.used) and named(ID_NAME, header[:GLANCE])
@@ -335,14 +335,14 @@ def own_columns(header: list[str], records: list[list[str]], whole: bool) -> lis
 
 
 def ends_plainly(last: int, records: list[list[str]], columns: Columns, separator: str) -> bool:
-    """Return whether words after the `last` column must be a remark: a stray separator would push a number or a call out."""
+    """Return whether words after the `last` column must be a remark, as a stray separator would push out data."""
     all_longer = min(map(len, records)) > last + 1
     decimal_commas = separator == "," and all_longer and last - 1 in columns.numeric  # and then a column of words
     return last >= GLANCE or (last in columns.numeric + columns.lettered and not decimal_commas)
 
 
 def has_row_names(header: list[str], records: list[list[str]], quoted: bool, padded: bool) -> bool:
-    """Return whether the header leaves out the first column, as R's write.table does. A `padded` one ends in blank cells."""
+    """Return whether the header leaves out the first column, as R does. A `padded` header ends in blank cells."""
     if max(map(extent, records)) != len(header) + 1 or min(map(len, records)) <= len(header):
         return False
     last = Counter(filter(None, (cells[len(header)] for cells in records)))

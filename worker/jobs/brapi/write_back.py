@@ -19,6 +19,7 @@ from app.features.models.schemas import ModelView
 from app.formats import Understood
 from app.runtime.problems import Refusal
 from app.store import Store
+from app.store.summaries import ConnectionSummary, summary_of
 from app.store.tables import ACTIVE, Connection, Dataset, Job, Model, Prediction, Status, Step
 from models.base.errors import DataError
 from models.base.notices import Notice, examples
@@ -38,8 +39,10 @@ def start(context: Context) -> Done:
     columns = texts(ModelView.of(store.get(Model, prediction.model_id)).trait.column)
     predicted = PredictedTrait(columns, request.field, prediction.model_id)
     values, warnings = _values(store, prediction, request.field)
-    source = store.get(Dataset, prediction.genotypes_id).summary["understood"] if prediction.genotypes_id else {}
-    by_name = goes_by_name(store, Understood.model_validate(source), request.connection)
+    source = Understood()
+    if prediction.genotypes_id:
+        source = summary_of(store.get(Dataset, prediction.genotypes_id)).understood
+    by_name = goes_by_name(store, source, request.connection)
     with connect(store, request.connection, partial(_require_lease, context)) as server:
         if not request.dry_run:
             _await_turn(context, server)
@@ -177,7 +180,7 @@ def _await_turn(context: Context, server: Server) -> None:
     query = select(Job).where(Job.kind == job.kind, Job.status.in_(ACTIVE), Job.id != job.id)
     while True:
         with context.store.transaction() as session:
-            urls = {each.id: each.summary["url"] for each in session.scalars(select(Connection))}
+            urls = {each.id: ConnectionSummary.of(each).url for each in session.scalars(select(Connection))}
             older = [
                 other for other in session.scalars(query) if (other.created_at, other.id) < (job.created_at, job.id)
             ]
