@@ -22,7 +22,7 @@ from models.genotypes.genotypes import Genotypes
 
 CROSSES = ["f2 intercross", "f3 intercross", "f2 backcross", "ri self", "ri sib"]
 SYMBOL = re.compile(r"(\S)=([-ABHCD])", re.IGNORECASE)  # the file's own, and what it stands for
-COUNTS = 3  # that the header gives: of individuals, markers and traits
+HEADER_NUMBERS = 3  # of individuals, markers and traits
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,11 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
     cross = crosses.data_type(next(lines, (0, ""))[1])
     entries = crosses.starred_entries(file.name, lines)
     words = next(entries).values
-    if cross not in CROSSES or len(words) < COUNTS or not all(map(crosses.COUNT.fullmatch, words[:COUNTS])):
+    if (
+        cross not in CROSSES
+        or len(words) < HEADER_NUMBERS
+        or not all(map(crosses.COUNT.fullmatch, words[:HEADER_NUMBERS]))
+    ):
         raise DataError(
             "invalid_header",
             "{file} lacks MapMaker's header: {keyword} and one of {crosses}, and below that the numbers of "
@@ -78,8 +82,8 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
             crosses=CROSSES,
             keyword="`data type`",
         )
-    individuals, markers, traits = map(int, words[:COUNTS])
-    return Header(cross, individuals, markers, traits, _symbols(words[COUNTS:])), entries
+    individuals, markers, traits = map(int, words[:HEADER_NUMBERS])
+    return Header(cross, individuals, markers, traits, _symbols(words[HEADER_NUMBERS:])), entries
 
 
 def _symbols(words: list[str]) -> dict[str, str]:

@@ -44,7 +44,7 @@ SEGREGATIONS = {
     "D2.17": {"a": "nn", "ab": "np"},  # aa x bo
     "D2.18": {"o": "nn", "a": "np"},  # oo x ao
 }
-COUNTS = 5  # that the header gives: individuals, markers, whether it has chromosomes and positions, and traits
+HEADER_NUMBERS = 5  # individuals, markers, whether it has chromosomes and positions, and traits
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,11 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
         counts = [*first.split(), "0", "0"]
         cross = "outcross"
         words = [*counts[:2], "0", "0", *counts[2:3]]
-    if cross not in CROSSES or len(words) < COUNTS or not all(map(crosses.COUNT.fullmatch, words[:COUNTS])):
+    if (
+        cross not in CROSSES
+        or len(words) < HEADER_NUMBERS
+        or not all(map(crosses.COUNT.fullmatch, words[:HEADER_NUMBERS]))
+    ):
         raise DataError(
             "invalid_header",
             "{file} lacks OneMap's header: {keyword} and one of {crosses}, and below that the numbers of individuals "
@@ -119,9 +123,9 @@ def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
             crosses=CROSSES,
             keyword="`data type`",
         )
-    individuals, markers, has_chromosomes, has_positions, traits = map(int, words[:COUNTS])
+    individuals, markers, has_chromosomes, has_positions, traits = map(int, words[:HEADER_NUMBERS])
     places = [name for name, stated in (("CHROM", has_chromosomes), ("POS", has_positions)) if stated]
-    return Header(cross, individuals, markers, places, traits, words[COUNTS:]), entries
+    return Header(cross, individuals, markers, places, traits, words[HEADER_NUMBERS:]), entries
 
 
 def _codes(kind: str, marker: Entry, file: str) -> dict[str, str]:
