@@ -5,7 +5,8 @@ import time
 
 from app.store import Store
 
-INTERVAL, GRACE = 3600, 86_400  # seconds
+INTERVAL = 3600  # seconds
+GRACE = 86_400  # seconds for which an unused blob is left, since a job may still be writing it
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +16,8 @@ def keep_clean(store: Store) -> None:
     while True:
         time.sleep(INTERVAL)
         try:
-            if removed := store.clean(GRACE, unknown=False):
+            removed = store.clean(GRACE, unknown=False)
+            if removed:
                 log.info("Removed %d unused folders and drafts from the blob store", len(removed))
         except Exception as error:
             log.warning("The blob store could not be cleaned (%s)", type(error).__name__)

@@ -22,6 +22,9 @@ DELAYS = [1, 5, 30, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]  # 
 TIMEOUT = 10  # seconds that a receiver has to answer
 CLAIM = 30  # seconds for which a worker has a message to itself
 LOOK = 0.25  # seconds between looks at the outbox
+OUTAGE_PAUSE = 5  # seconds, so that a database that is down does not flood the log
+MOST_STRETCH = 1.2  # of a delay, at random, so that messages that failed together do not return together
+LONGEST_ERROR = 300  # characters that a delivery's log keeps
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ def start_delivering(store: Store) -> None:
 
 
 def _dispatch(store: Store) -> None:
-    """Each webhook has its own thread while it has messages due, so that a dead receiver delays no other."""
+    """Start a thread for each webhook that has messages due, so that a dead receiver delays no other."""
     rounds: dict[str, Lock] = {}
     while True:
         try:
@@ -45,7 +48,7 @@ def _dispatch(store: Store) -> None:
                     Thread(target=_deliver_all, args=[store, id, rounds[id]], daemon=True).start()
         except Exception as error:
             log.warning("The outbox cannot be read (%s)", type(error).__name__)
-            time.sleep(5)
+            time.sleep(OUTAGE_PAUSE)
         time.sleep(LOOK)
 
 
@@ -60,7 +63,7 @@ def _deliver_all(store: Store, webhook_id: str, busy: Lock) -> None:
 
 
 def _claim(store: Store, webhook_id: str) -> Delivery | None:
-    """The next message that is due, put off so that other workers leave it and it comes back if this one dies."""
+    """Return the next message that is due. It is put off, so other workers leave it, and it returns if this dies."""
     due = Delivery.webhook_id == webhook_id, Delivery.due <= time.time()
     first = select(Delivery.id).where(*due).order_by(Delivery.id).limit(1).scalar_subquery()
     with store.transaction() as session:
@@ -86,20 +89,21 @@ def _attempt(store: Store, webhook: Webhook, delivery: Delivery) -> Attempt:
         ):
             return Attempt(at=moment, status=reply.status_code, error=None)
     except (httpx.HTTPError, Refusal) as error:
-        return Attempt(at=moment, status=None, error=str(error)[:300] or type(error).__name__)
+        return Attempt(at=moment, status=None, error=str(error)[:LONGEST_ERROR] or type(error).__name__)
 
 
 def _record(store: Store, delivery: Delivery, attempt: Attempt) -> None:
+    """Log an attempt, and plan the next if it failed. A receiver that says it is gone has its webhook disabled."""
     failures = len(delivery.attempts)
     delivered = httpx.codes.is_success(attempt.status or 0)
-    gone = attempt.status == 410
+    gone = attempt.status == httpx.codes.GONE
     values: dict[str, Any] = {
         "attempts": [*delivery.attempts, attempt.model_dump(mode="json")],
         "status": "delivered" if delivered else "failed",
         "due": None,
     }
     if not (delivered or gone) and failures < len(DELAYS):
-        values |= {"status": "pending", "due": time.time() + DELAYS[failures] * random.uniform(1, 1.2)}
+        values |= {"status": "pending", "due": time.time() + DELAYS[failures] * random.uniform(1, MOST_STRETCH)}
     with store.transaction() as session:
         session.execute(update(Delivery).filter_by(id=delivery.id).values(**values))
         if gone:

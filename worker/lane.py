@@ -23,6 +23,9 @@ from worker.cleaning import keep_clean
 from worker.deliveries import start_delivering
 from worker.runner import Runner
 
+LOOK = 0.1  # seconds between looks at a database that is not ready
+LOOKS_BETWEEN_WARNINGS = 100
+
 QUICK_THREADS = 4
 STOP_SECONDS = 5
 
@@ -68,13 +71,14 @@ def main(lane: Lane) -> None:
 
 
 def _await_database(service: Service) -> None:
-    for tick in count(1):
+    """Wait until the database answers and has today's schema."""
+    for look in count(1):
         with suppress(OperationalError):
             if is_migrated(service.store.engine):
                 break
-        if tick % 100 == 0:
+        if look % LOOKS_BETWEEN_WARNINGS == 0:
             logging.warning("Waiting for the database, or for `roya migrate` or `roya serve` to bring it up to date.")
-        time.sleep(0.1)
+        time.sleep(LOOK)
 
 
 def _stop(runner: Runner) -> None:

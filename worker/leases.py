@@ -16,6 +16,7 @@ from app.store.tables import ACTIVE, Job, Lane, Status, Step, now, utc
 from models.base.notices import Notice
 from worker.steps import Done, Plan
 
+MOST_PROGRESS = 0.99  # of a running job: only one that has succeeded shows 1
 MAX_CRASHES = 3
 _CRASHES = Step.crashes + case((Step.status == Status.RUNNING, 1), else_=0)  # of a claimable step, with the latest
 
@@ -145,7 +146,7 @@ def _running_beside() -> ColumnElement[int]:
 
 
 def _lock(session: Session, job_id: str) -> Job | None:
-    """An UPDATE, since SQLite has no SELECT FOR UPDATE."""
+    """Lock a job's row and return the job. It takes an UPDATE, since SQLite has no SELECT FOR UPDATE."""
     return session.scalar(update(Job).filter_by(id=job_id).values(progress=Job.progress).returning(Job))
 
 
@@ -156,5 +157,5 @@ def _write(session: Session, step: Step, **values: object) -> bool:
     if not job or not session.scalar(mine.values(**values).returning(Step.id)):
         return False
     done = session.scalar(select(func.sum(Step.share * Step.progress)).filter_by(job_id=job.id)) or 0
-    job.progress = max(job.progress, min(round(done, 4), 0.99))
+    job.progress = max(job.progress, min(round(done, 4), MOST_PROGRESS))
     return True

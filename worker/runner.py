@@ -37,6 +37,8 @@ SPARE_THREADS = 2  # in the long lane, for jobs that would otherwise wait behind
 RETRY_PAUSES = (0.1, 0.4, 1.5, 4)  # in leases
 STEPS = load_steps()
 
+FORGOTTEN_AFTER = 100 * WORKER_SILENCE  # seconds, by when a silent worker is surely gone
+
 log = logging.getLogger(__name__)
 
 
@@ -89,7 +91,7 @@ class Runner:
                 session.execute(delete(Worker).filter_by(id=self.id))
 
     def _stand_by(self) -> None:
-        """A spare thread hears no message, so that idle workers come first."""
+        """Look for steps now and then, as a spare thread. It hears no message, so that idle workers come first."""
         while not self.stopping:
             time.sleep(BEAT * BEATS_BETWEEN_SWEEPS)
             self.drain(spare=True)
@@ -113,7 +115,8 @@ class Runner:
             return context
 
     def _run(self, context: Context) -> None:
-        job, step = context.job, context.step
+        job = context.job
+        step = context.step
         log.info("%s (attempt %d)", step.activity, step.attempt)
         try:
             made = self._retrying(context, lambda: self._act(context))
@@ -130,7 +133,8 @@ class Runner:
 
     def _act(self, context: Context) -> Any:
         """Return what the step's action returns, run within the worker's budget."""
-        job, step = context.job, context.step
+        job = context.job
+        step = context.step
         if step.stage == 0:
             KINDS[job.kind].admit(self.budget, self.store, job)
         with self.budget.in_force():
@@ -175,7 +179,7 @@ class Runner:
         with self.store.locking() as session:
             active = set(session.scalars(select(Job.id).where(Job.id.in_(remembered), Job.status.in_(ACTIVE))))
             session.merge(Worker(id=self.id, lane=self.lane, seen_at=time.time()))
-            session.execute(delete(Worker).where(Worker.seen_at < time.time() - 100 * WORKER_SILENCE))
+            session.execute(delete(Worker).where(Worker.seen_at < time.time() - FORGOTTEN_AFTER))
         for job_id in remembered - active:
             del self.memos[job_id]
         leases.end_overdue(self.store, self.settings.max_job_seconds)
@@ -189,7 +193,8 @@ def _explain(error: Exception, context: Context) -> Problem:
         return Problem.of(422, error.notice)
     if isinstance(error, Refusal):
         return error.problem
-    if problem := outage(error):
+    problem = outage(error)
+    if problem:
         return problem
     activity = context.step.activity
     if isinstance(error, MemoryError):
@@ -206,7 +211,8 @@ def _explain(error: Exception, context: Context) -> Problem:
 
 
 def _report(error: Exception) -> None:
-    if problem := outage(error):
+    problem = outage(error)
+    if problem:
         log.warning("%s", problem.detail)
     else:
         log.error("The worker met an unexpected error", exc_info=error)

@@ -48,7 +48,8 @@ def _write(
     calls: np.ndarray, phases: np.ndarray, words: np.ndarray, lengths: np.ndarray, fractional: bool, text: np.ndarray
 ) -> np.ndarray:
     """Return where each row starts in `text`, and where the last ends."""
-    bounds, at = np.zeros(len(calls) + 1, np.int64), 0
+    bounds = np.zeros(len(calls) + 1, np.int64)
+    at = 0
     for row in range(len(calls)):
         for column, call in enumerate(calls[row]):
             word = np.uint64(len(words) - 1 if fractional and call != np.floor(call) else int(call) + 1)
@@ -65,14 +66,20 @@ def _write(
 
 @kernel
 def _write_number(number: np.float32, text: np.ndarray, at: int) -> int:
-    decimals, scale = 0, 1.0
+    """Write the number at `at`, in the fewest decimals that read back to it, and return where it ends."""
+    decimals = 0
+    scale = 1.0
     while decimals < MOST_DECIMALS and np.float32(np.rint(number * scale) / scale) != number:
-        decimals, scale = decimals + 1, scale * 10
-    digits, point = int(np.rint(number * scale)), at + 1 + int(number >= 10)
+        decimals += 1
+        scale *= 10
+    digits = int(np.rint(number * scale))
+    whole_digits = 2 if number >= 10 else 1  # no ploidy has three
+    point = at + whole_digits
     end = point + decimals + int(decimals > 0)
     for place in range(end - 1, at - 1, -1):
         if place == point:
             text[place] = POINT
         else:
-            text[place], digits = ZERO + digits % 10, digits // 10
+            text[place] = ZERO + digits % 10
+            digits //= 10
     return end

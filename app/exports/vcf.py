@@ -15,7 +15,10 @@ from app.formats.genotypes.vcf_exported import PLOIDY, SOURCE, UNIT, UNSTATED
 from models.genotypes.genotypes import Genotypes, Markers
 from models.genotypes.map_units import stated_positions
 
-NO_CHROMOSOME, NO_REF, NO_ALT = "0", "N", "<*>"
+POSITIONS_BELOW = 2**31  # VCF holds POS as a signed 32-bit integer
+NO_CHROMOSOME = "0"
+NO_REF = "N"
+NO_ALT = "<*>"
 BASES = re.compile("[ACGT][ACGTN]*")
 
 # What would break a field, start a formula in a spreadsheet, or pass for an escape.
@@ -44,7 +47,7 @@ DOSAGE_HEADER = (
 
 
 def to_vcf(genotypes: Genotypes) -> Iterator[bytes]:
-    """Return the file, a block of records at a time."""
+    """Return the genotypes as a VCF file: its header, then a block of markers at a time, in the order of the map."""
     markers = genotypes.markers
     fractional = genotypes.calls.dtype != np.int8
     samples = [_escape(name, UNSAFE_IN_SAMPLE) for name in genotypes.samples]
@@ -62,10 +65,7 @@ def to_vcf(genotypes: Genotypes) -> Iterator[bytes]:
             numbers, positions.tolist(), names, alleles, _infos(markers, positions, alleles), strict=True
         )
     ]
-    header = HEADER + DOSAGE_HEADER * fractional
-    header += f"{UNIT}{markers.map_unit or UNSTATED}\n{PLOIDY}{genotypes.ploidy}\n"
-    header += "".join(f"##contig=<ID={name}>\n" for name in contigs)
-    header += "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *samples]) + "\n"
+    header = _header(genotypes, contigs, samples, fractional)
     order = np.lexsort((positions, np.array(numbers)))
     phased = genotypes.phases is not None
     words = _words(genotypes.ploidy, fractional, phased)
@@ -84,11 +84,20 @@ def _escape(text: str, unsafe: re.Pattern[str]) -> str:
     return unsafe.sub(lambda found: "%" + found[0].encode().hex("%").upper(), text)
 
 
+def _header(genotypes: Genotypes, contigs: list[str], samples: list[str], fractional: bool) -> str:
+    """Return the lines above the markers. The names of the contigs and the samples are already escaped."""
+    header = HEADER + DOSAGE_HEADER if fractional else HEADER
+    header += f"{UNIT}{genotypes.markers.map_unit or UNSTATED}\n{PLOIDY}{genotypes.ploidy}\n"
+    header += "".join(f"##contig=<ID={name}>\n" for name in contigs)
+    columns = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *samples]
+    return header + "\t".join(columns) + "\n"
+
+
 def _base_pairs(markers: Markers) -> np.ndarray:
     """Return each POS: 0 where it is unknown, and everywhere if the map is rounded or may be in another unit."""
     positions = np.nan_to_num(markers.positions)
     exact = markers.in_base_pairs and not markers.rounded and not (positions % 1).any()
-    usable = (positions > 0) & (positions < 2**31) & exact
+    usable = (positions > 0) & (positions < POSITIONS_BELOW) & exact
     return np.where(usable, positions, 0).astype(np.int64)
 
 
@@ -119,7 +128,10 @@ def _infos(markers: Markers, base_pairs: np.ndarray, alleles: list[tuple[str, st
 
 
 def _words(ploidy: int, fractional: bool, phased: bool) -> list[str]:
-    """A fraction gets no GT, since readers prefer GT to DS and would take its rounding for the call."""
+    """Return the text of each kind of call, in the order that `lines` takes.
+
+    A fraction gets no GT, since readers prefer GT to DS and would take its rounding for the call.
+    """
     called = ["/".join("0" * (ploidy - dosage) + "1" * dosage) for dosage in range(ploidy + 1)]
     if phased:
         called = ["0|0", "0/1", "1|1", "1|0", "0|1"]

@@ -21,5 +21,6 @@ UNVERSIONED_FEATURES = ("page", "health", "metrics")  # whose routes lie outside
 def declare_job_kinds() -> None:
     """Fill `app.jobs.kinds.KINDS` from every feature, without loading any routes."""
     for feature in FEATURES:
-        if find_spec(module := f"{__name__}.{feature}.job"):
+        module = f"{__name__}.{feature}.job"
+        if find_spec(module):
             import_module(module)

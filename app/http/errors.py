@@ -19,6 +19,9 @@ from models.base.notices import Notice, NoticeView, Setting
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 MOST_ERRORS = 100  # lists stop at their first, so only unknown fields can give more
 MOST_EXPLAINED = 5
+# In characters. Both can repeat what the client sent, which may be of any length.
+LONGEST_FIELD = 200
+LONGEST_MESSAGE = 400
 SERVICE_FAILED = Notice("service_failed", "The service failed. Its log has the cause.")
 
 
@@ -67,25 +70,33 @@ async def _handle(request: Request, error: Exception) -> Response:
 
 
 def _http_problem(request: Request, error: HTTPException) -> Problem:
-    """The request's method and path come before the cause, whose code and fields are kept."""
-    cause = error.detail
-    if not isinstance(cause, Notice):
-        cause = Notice("http_error", "{reason}.", reason=cause)
-    placed = Notice(
+    """Return the problem for an error that the framework raised, such as an unknown path or too large a body.
+
+    It has the code and fields of its cause. Its text also says which request failed.
+    """
+    detail = error.detail  # a notice if it came from `while_reading_body`, and else the framework's bare text
+    cause = detail if isinstance(detail, Notice) else Notice("http_error", "{reason}.", reason=detail)
+    sentence = Notice(
         "http_error", "{method} {path}: {cause} See /docs.", method=request.method, path=request.url.path, cause=cause
     )
-    return Problem.of(error.status_code, Notice.of(cause.view.model_copy(update={"wording": placed.view.wording})))
+    view = NoticeView(code=cause.code, fields=cause.view.fields, wording=sentence.view.wording)
+    return Problem.of(error.status_code, Notice.of(view))
 
 
 def _invalid_request(errors: Sequence[Any]) -> Notice:
-    """A sentence for each of the first errors. Its field `errors` has each one's code, field and message."""
+    """Return a notice with a sentence on each of the first errors. Its field `errors` lists their codes and facts."""
     faults = [_fault(error).view for error in errors[:MOST_EXPLAINED]]
-    wording = [part for fault in faults for part in (" ", *fault.wording)][1:]
+    wording: list[str | Setting] = []
+    for fault in faults:
+        if wording:
+            wording.append(" ")
+        wording += fault.wording
     listed = [{"code": fault.code, **fault.fields} for fault in faults]
     return Notice.of(NoticeView(code="invalid_request", fields={"errors": listed}, wording=wording))
 
 
 def _fault(error: Any) -> Notice:
+    """Return one of Pydantic's errors as a notice."""
     if error["type"] == "json_invalid":
         return Notice("invalid_json", "The body is not valid JSON: {message}.", message=str(error["ctx"]["error"]))
     if isinstance(error.get("input"), bytes):
@@ -94,10 +105,10 @@ def _fault(error: Any) -> Notice:
         )
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
     path = path.replace("constrained-", "")  # in the name of a union's member
-    field = path.removeprefix(".body.").removeprefix(".")[:200]
+    field = path.removeprefix(".body.").removeprefix(".")[:LONGEST_FIELD]
     if error["type"] == "extra_forbidden":
         return Notice("unknown_field", "`{field}`: Unknown field.", field=field)
-    message = error["msg"].removeprefix("Value error, ")[:400].rstrip(".")
+    message = error["msg"].removeprefix("Value error, ")[:LONGEST_MESSAGE].rstrip(".")
     view = Notice("invalid_field", "`{field}`: {message}.", field=field, message=message).view
     if error["type"] == "value_error":
         view.wording = [Setting(setting=field), *_with_settings(f": {message}.")]
@@ -105,6 +116,6 @@ def _fault(error: Any) -> Notice:
 
 
 def _with_settings(text: str) -> list[str | Setting]:
-    """The wording of one of our validators' messages, which mark settings with backticks as a template does."""
+    """Return a validator's message in parts: its plain text, and the settings that it marks with backticks."""
     parts = re.split(r"`([\w.]+)`", text)
     return [Setting(setting=part) if number % 2 else part for number, part in enumerate(parts)]

@@ -5,6 +5,8 @@ from pydantic import Field
 
 from app.formats import ReadOptions
 
+LONGEST_NAME = 200  # characters. The end is kept, since it has the extension
+
 
 class FilesForm(ReadOptions):
     file: list[UploadFile] = Field(max_length=10, description="Repeat it for a PLINK set or a marker map")
@@ -17,4 +19,4 @@ class FilesForm(ReadOptions):
     @property
     def names(self) -> list[str]:
         """The files' names, printable and of a bounded length."""
-        return ["".join(filter(str.isprintable, file.filename or "file"))[-200:] for file in self.file]
+        return ["".join(filter(str.isprintable, file.filename or "file"))[-LONGEST_NAME:] for file in self.file]

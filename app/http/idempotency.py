@@ -35,7 +35,10 @@ def original_job(store: Store, key: str | None, kind: str, request: BaseModel) -
 
 
 def _repeats(store: Store, request: BaseModel, earlier: Job) -> bool:
-    """Where an earlier release stored no fingerprint, an alias must still name the same model."""
+    """Return whether a request is the one that started the earlier job.
+
+    Where an earlier release stored no fingerprint, an alias must still name the same model.
+    """
     if any(entry.startswith(jobs.FINGERPRINT) for entry in earlier.uses):
         return fingerprint(request) in earlier.uses
     with store.transaction() as session:

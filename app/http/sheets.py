@@ -66,7 +66,8 @@ Browser = Annotated[_Browser, Depends()]
 
 @lru_cache(maxsize=4)
 def _sheet(store: Store, table: type[Product], id: str) -> Sheet:
-    return store.load(store.get(table, id))
+    sheet: Sheet = store.load(store.get(table, id))
+    return sheet.with_reason_codes()
 
 
 def _batches(sheet: Sheet, rows: np.ndarray) -> Iterator[list[tuple[Any, ...]]]:

@@ -23,6 +23,11 @@ from app.store import Store
 from app.store.tables import ACTIVE, Job, new_id
 from models.base.errors import DataError
 
+# Between looks at a job that is awaited.
+PAUSE_SHARE = 0.02  # of the wait so far, which is then the most that looking adds to it
+SHORTEST_PAUSE = 0.01  # seconds, to spare the database
+LONGEST_PAUSE = 0.25  # seconds, so that a long job's end is still seen promptly
+
 R = TypeVar("R", bound=BaseModel)
 Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the job to end")]
 
@@ -34,10 +39,14 @@ STARTS_A_JOB: dict[str, Any] = {
 
 
 async def awaited(store: Store, job: Job, seconds: float) -> Job:
-    """Return the job as it stands when it ends or the time is up. Looking adds at most 2% to the wait, or 10 ms."""
+    """Return the job as it stands when it ends or the time is up."""
     start = time.monotonic()
-    while job.status in ACTIVE and (elapsed := time.monotonic() - start) < seconds:
-        await asyncio.sleep(min(max(elapsed / 50, 0.01), 0.25, seconds - elapsed))
+    while job.status in ACTIVE:
+        elapsed = time.monotonic() - start
+        if elapsed >= seconds:
+            break
+        pause = min(max(PAUSE_SHARE * elapsed, SHORTEST_PAUSE), LONGEST_PAUSE)
+        await asyncio.sleep(min(pause, seconds - elapsed))
         job = await run_in_threadpool(store.get, Job, job.id)
     return job
 
@@ -77,7 +86,10 @@ class _Starter:
         return JobView.of(job)
 
     def _submit(self, job: Job, request: R, check: Callable[[Store, R], object] | None) -> Job:
-        """A retry gets the original job whatever refuses it now: its key, a full queue, or a dataset deleted since."""
+        """Check a request and queue its job, or return the job that it repeats.
+
+        A retry gets the original job whatever refuses it now: its key, a full queue, or a dataset deleted since.
+        """
         store = self.service.store
         try:
             if check:
@@ -85,7 +97,8 @@ class _Starter:
             return jobs.submit(store, job, self.service.settings.max_queued_jobs)
         except (IntegrityError, Refusal, DataError):
             store.blobs.remove(job.id)
-            if earlier := original_job(store, job.idempotency_key, job.kind, request):
+            earlier = original_job(store, job.idempotency_key, job.kind, request)
+            if earlier:
                 return earlier
             raise
 

@@ -19,6 +19,8 @@ from app.store.tables import ACTIVE, Connection, Dataset, Job, ModelAlias, Produ
 from app.store.vault import Vault
 from models.base.errors import DataError
 
+LONGEST_QUOTED = 80  # characters of a mistaken name that a refusal repeats
+
 R = TypeVar("R", bound=Resource)
 P = TypeVar("P", bound=Product)
 
@@ -102,7 +104,8 @@ class Store:
         try:
             with self.locking() as session:
                 session.execute(text(TURNS[self.engine.name]), {"folder": product.job_id})
-                if first := session.scalar(select(type(product)).filter_by(job_id=product.job_id)):
+                first = session.scalar(select(type(product)).filter_by(job_id=product.job_id))
+                if first:
                     return first
                 session.add(product)
                 return product
@@ -118,7 +121,8 @@ class Store:
             if self.engine.name == "sqlite":  # which locks no rows
                 session.execute(text("BEGIN IMMEDIATE"))
             row = _found(session, table, id, lock=True)
-            if users := _users(session, id):
+            users = _users(session, id)
+            if users:
                 remedy = "Delete or cancel" if isinstance(row, Product) else "Cancel"
                 raise Refusal(
                     409, "in_use", "{id!r} is used by {users}. {remedy} those first.", id=id, users=users, remedy=remedy
@@ -156,7 +160,7 @@ class Store:
         return stale
 
     def _needed_folders(self, only: str | None = None) -> set[str]:
-        """Those of active jobs and of products. One statement, so that a job which ends meanwhile is not missed."""
+        """Return the folders of active jobs and of products. One statement finds both, lest a job end in between."""
         queries = [select(Job.id.label("folder")).where(Job.status.in_(ACTIVE))]
         queries += [select(table.job_id) for table in Product.__subclasses__()]
         folder = union_all(*queries).subquery().c.folder
@@ -189,7 +193,12 @@ def _not_found(table: type[Resource], id: str) -> Refusal:
     route = table.__tablename__.replace("_", "-")
     kind = route.removesuffix("s").replace("-", " ")
     return Refusal(
-        404, "not_found", "There is no {kind} {id!r}. GET /v1/{route} lists them.", kind=kind, id=id[:80], route=route
+        404,
+        "not_found",
+        "There is no {kind} {id!r}. GET /v1/{route} lists them.",
+        kind=kind,
+        id=id[:LONGEST_QUOTED],
+        route=route,
     )
 
 

@@ -130,7 +130,8 @@ class BlobUses:
     def loss(self, folder: str, digest: str, state: str) -> str:
         """Return a sentence on what a damaged or missing blob affects."""
         things = self.things[folder]
-        if users := [thing for thing, digests in things.items() if digest in digests]:
+        users = [thing for thing, digests in things.items() if digest in digests]
+        if users:
             return f"Unusable: {', '.join(users)}. The blob {folder}/{digest} is {state}."
         return f"Still usable: {', '.join(things)}. The blob {folder}/{digest}, an upload or leftover, is {state}."
 
@@ -144,7 +145,7 @@ def _name(table: str, row: Mapping[Any, Any]) -> str:
 
 
 def _write(store: Store, target: IO[bytes]) -> set[str]:
-    """The states of the blobs that could not be saved."""
+    """Write a backup, and return the states of the blobs that could not be saved."""
     uses = BlobUses()
     with bundle.writing(target, FORMAT) as file:
         with store.engine.connect() as connection:
@@ -161,7 +162,8 @@ def _write(store: Store, target: IO[bytes]) -> set[str]:
         states = {}
         for folder in uses.things:
             for digest in sorted(uses.digests(folder) | _listed(store, folder)):
-                if state := _add_blob(store, file, folder, digest):
+                state = _add_blob(store, file, folder, digest)
+                if state:
                     states[folder, digest] = state
         blobs = len(file.manifest.sha256) - len(rows)
         file.manifest.about = {"created_at": now().isoformat(), "schema": schema, "rows": rows, "blobs": blobs}
@@ -171,7 +173,7 @@ def _write(store: Store, target: IO[bytes]) -> set[str]:
 
 
 def _add_blob(store: Store, file: bundle.Bundle, folder: str, digest: str) -> str | None:
-    """The blob's state, if it is not whole. The manifest then leaves it out, and so does a restore."""
+    """Add a blob to the backup, or return its state if it is not whole. A restore then leaves it out."""
     try:
         file.add(f"blobs/{folder}/{digest}", store.blobs.chunks(folder, digest))
     except Missing:
@@ -185,12 +187,12 @@ def _add_blob(store: Store, file: bundle.Bundle, folder: str, digest: str) -> st
 
 
 def _listed(store: Store, folder: str) -> set[str]:
-    """The folder's other blobs, such as the files that a dataset was read from."""
+    """Return the blobs that lie in a folder, such as the files that a dataset was read from."""
     return {name for name in store.blobs.names(folder) if BLOB.fullmatch(f"blobs/{folder}/{name}")}
 
 
 def _tables(connection: Connection, names: Collection[str]) -> list[Table]:
-    """Those that exist, each after what it refers to."""
+    """Return the tables that exist, each after those that it refers to."""
     metadata = MetaData()
     metadata.reflect(connection, only=lambda name, _: name in names and name not in LEFT_OUT)
     for column in (column for table in metadata.tables.values() for column in table.columns):
@@ -231,7 +233,10 @@ def _require_no_rows(connection: Connection) -> None:
 
 
 def _load(connection: Connection, file: bundle.Bundle) -> None:
-    """An empty schema, as `roya migrate` leaves one, makes way for the backup's."""
+    """Put a backup's tables in the database.
+
+    An empty schema, as `roya migrate` leaves one, makes way for the backup's.
+    """
     for statement in database.OPENINGS[connection.dialect.name]:
         connection.exec_driver_sql(statement)
     _require_no_rows(connection)

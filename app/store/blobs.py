@@ -21,7 +21,8 @@ from models.numerics.threads import blocks
 
 Chunks = Iterable[bytes | memoryview]
 
-CHUNK, READ_CHUNK = 2**22, 2**25
+CHUNK = 2**22  # bytes that are streamed at a time
+READ_CHUNK = 2**25  # bytes that are read into a matrix at a time
 DRAFT = "draft-"
 OWN_PATH = re.compile(rf"[a-z]+_\w+(/([0-9a-f]{{64}}|{DRAFT}\w+))?")
 FULL = re.compile("quota ?exceeded|storage ?full|no space left", re.IGNORECASE)  # S3 has no one code for it
@@ -112,7 +113,8 @@ class Blobs:
             entries = self.files.find(self.root, withdirs=True, detail=True)
         folders: dict[str, dict[str, float]] = {}
         for name, entry in entries.items():
-            if seconds := _modified(entry):
+            seconds = _modified(entry)
+            if seconds:
                 path = name.removeprefix(self.root).lstrip("/")
                 folders.setdefault(path.partition("/")[0], {})[path] = seconds
         return {
@@ -136,7 +138,10 @@ class Blobs:
         return checksum.hexdigest()
 
     def _write_object(self, path: str, chunks: Chunks) -> None:
-        """An object appears when it is closed, so it needs no draft, whose renaming would be a copy."""
+        """Write a blob to an object store.
+
+        An object appears when it is closed, so it needs no draft, whose renaming would be a copy.
+        """
         target = self.files.open(path, "wb")
         try:
             for chunk in chunks:
@@ -149,7 +154,10 @@ class Blobs:
 
 
 def _write_file(folder: Path, chunks: Chunks) -> str:
-    """A file gets its name only once it is whole and on disk. Another thread hashes it meanwhile."""
+    """Write a blob to a folder on disk.
+
+    A file gets its name only once it is whole and on disk. Another thread hashes it meanwhile.
+    """
     draft = folder / f"{DRAFT}{uuid.uuid4().hex}"
     checksum = hashlib.sha256()
     folder.mkdir(parents=True, exist_ok=True)
@@ -178,7 +186,7 @@ def _modified(entry: dict[str, Any]) -> float | None:
 
 @contextmanager
 def _reaching(blob: str | None = None, errors: type[Exception] = Exception) -> Iterator[None]:
-    """Turns a driver's errors, which share no base class, into problems. `blob` is one that must exist."""
+    """Turn a driver's errors, which share no base class, into problems. `blob` is one that must exist."""
     try:
         yield
     except errors as error:

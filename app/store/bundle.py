@@ -14,6 +14,10 @@ from pydantic import BaseModel
 from app.store.blobs import Blobs
 from models.base.errors import DataError
 
+# Characters of a foreign file's own words that a refusal repeats.
+LONGEST_FORMAT = 40
+LONGEST_MEMBER = 200
+
 MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 2**26  # bytes
 DAMAGE = BadZipFile, OSError, EOFError, KeyError, ValueError, RuntimeError, OverflowError, zlib.error
@@ -85,7 +89,7 @@ def verified(source: IO[bytes], format: Format) -> Bundle:
         raise DataError(
             "wrong_kind_of_file",
             "The file is a {found!r}, not a {format}.",
-            found=manifest.format[:40],
+            found=manifest.format[:LONGEST_FORMAT],
             format=format.name,
         )
     if manifest.version > format.version:
@@ -102,7 +106,7 @@ def verified(source: IO[bytes], format: Format) -> Bundle:
                 "damaged_file",
                 "The {format} is damaged: {member!r} fails its checksum. Copy it again.",
                 format=format.name,
-                member=name[:200],
+                member=name[:LONGEST_MEMBER],
             )
     return Bundle(zip, manifest)
 

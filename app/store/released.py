@@ -1,10 +1,11 @@
 """What earlier releases stored, brought to today's format. Every migration of a stored record lies here.
 
 A migration rewrites the JSON tree alone, and knows no class, so that it holds however the code changes. Version 1, of
-release 0.1.0, named each record by its class. That release stored warnings as text alone, with no codes.
+release 0.1.0, named each record by its class. That release stored warnings and reasons as text alone.
 """
 
 import json
+import re
 from typing import Any
 
 Node = dict[str, Any]
@@ -73,6 +74,17 @@ CODES_BY_PHRASE = {
     "the predictions have not converged": "not_converged",
     "A fold holds every sample of": "unseen_classes",
 }
+# Every reason that it gave for a plant with no value, a culled plant, or a doubtful class.
+REASON_CODES = {
+    r"It has calls for \d+ of the model's .*": "too_few_calls",
+    r"It has no call for the known marker .*": "known_marker_not_called",
+    r"Reliability for .* is under \S+": "low_reliability",
+    r"Chance of resistance to .* is under \S+": "low_chance_of_resistance",
+    r".* is worse than \S+": "worse_than_limit",
+    r"It has \d+ of the \d+ traits, .*": "too_few_traits",
+    r"It is far outside the training range of .*": "outside_training_range",
+    r"No training sample has traits like these together\.": "unlike_training",
+}
 
 
 def with_warning_codes(stored: Node) -> Node:
@@ -92,6 +104,14 @@ def _notice(text: str) -> Node:
     return {"code": code, "fields": {}, "wording": [text], "remedies": []}
 
 
+def reason_code(text: str) -> str:
+    """Return the code of a reason that release 0.1.0 stored as text alone."""
+    for pattern, code in REASON_CODES.items():
+        if re.fullmatch(pattern, text, re.DOTALL):
+            return code
+    return "unrecorded"
+
+
 def upgraded(tree: bytes, version: int) -> bytes:
     """Return an archive's tree as today's release would have written it."""
     if version == 1:
@@ -105,11 +125,27 @@ def _from_version_1(node: Node) -> Node:
     fields = dict(node["fields"])
     if node["record"] == "Predictor":
         fields = _without_gblup(fields)
+    if node["record"] == "Predictions":
+        fields["reasons"] = {"items": [[row, _coded_reason(text)] for row, text in fields["reasons"]["items"]]}
+    if node["record"] == "Rows":
+        fields["columns"] = _with_reason_codes(fields["columns"])
     return _record(TAGS_OF_VERSION_1[node["record"]], **fields)
 
 
+def _coded_reason(text: str) -> Node:
+    return {"notice": json.dumps({"code": reason_code(text), "wording": [text]})}
+
+
+def _with_reason_codes(stored: Node) -> Node:
+    """Return a table's columns, with `reason_code` added if they have a `reason`, as a classifier's predictions do."""
+    columns = dict(stored["items"])
+    if "reason" in columns:
+        columns["reason_code"] = [text and reason_code(text) for text in columns["reason"]]
+    return {"items": list(columns.items())}
+
+
 def _without_gblup(model: Node) -> Node:
-    """A model held a whole GBLUP fit, for its training plants, its marker effects and its reliabilities."""
+    """Return a model's fields, with its training plants, uncertainty and marker effects taken out of its GBLUP fit."""
     gblup = dict(model.pop("gblup")["fields"])
     reference = gblup["reference"]
     plants = dict(reference["fields"])["plants"]

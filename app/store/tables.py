@@ -35,6 +35,7 @@ def new_id(prefix: str) -> str:
 
 
 def now() -> datetime:
+    """Return the present moment in UTC."""
     return datetime.now(UTC)
 
 
@@ -50,6 +51,7 @@ class StoredResult(TypeDecorator[dict[str, Any]]):
     cache_ok = True
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        """Return the stored JSON, with codes for warnings that were stored without."""
         return with_warning_codes(value) if isinstance(value, dict) else value
 
 

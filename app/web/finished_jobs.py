@@ -91,6 +91,7 @@ class LeaderboardJob(ABC, Generic[Row]):
 
     @cached_property
     def product(self) -> Model:
+        """The shown model's database row."""
         remedy = Notice("choose_another_model", "Pick another of the job's models with `model`, or run the job again.")
         return _unless_deleted(self.store, Model, self.row.model_id, remedy)
 

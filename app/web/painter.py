@@ -7,7 +7,8 @@ from multiprocessing.connection import Connection
 
 import vl_convert
 
-IDLE_SECONDS, PAINTING_SECONDS = 600, 60
+IDLE_SECONDS = 600  # after which the process ends, to free its memory
+PAINTING_SECONDS = 60  # a picture that takes longer is taken to hang
 
 
 def main() -> None:

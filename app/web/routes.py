@@ -18,6 +18,8 @@ from app.web.glossary import GLOSSARY
 from app.web.report import POLICY, report_of
 from app.web.summary import sentences
 
+LONGEST_QUOTED = 80  # characters of a mistaken name that a refusal repeats
+
 router = APIRouter(tags=["charts and reports"])
 
 T = TypeVar("T")
@@ -72,7 +74,7 @@ async def get_chart(
             404,
             "unknown_chart",
             "There is no chart {chart!r} of this job. It has: {charts}.",
-            chart=name[:80],
+            chart=name[:LONGEST_QUOTED],
             charts=", ".join(charts) or "none",
         )
     disposition = f'{"inline" if format == "svg" else "attachment"}; filename="{name}.{format}"'
@@ -99,5 +101,5 @@ async def get_glossary() -> dict[str, Definition]:
 
 
 async def _on_drawing_thread(work: Callable[[], T]) -> T:
-    """On threads of their own, so that charts which wait their turn take none from other requests."""
+    """Do the work on a thread kept for charts, so that those which wait their turn hold up no other request."""
     return await to_thread.run_sync(work, limiter=_drawing)

@@ -6,6 +6,8 @@ from app.features.trainings.schemas import DataReport, LeaderboardRow
 from app.web.finished_jobs import ClassificationJob, ModelJob, TrainingJob
 
 STRENGTHS = {0.6: "well", 0.3: "moderately well", -1: "better than chance"}  # by ability less its error
+READS_AS_ZERO = 0.005  # a standard error below it needs a third decimal
+MOST_LISTED = 5  # names that a sentence can carry
 NOT_VALIDATED = "was fitted without validation, so how well it does is unknown. Run it again with validation."
 
 
@@ -62,6 +64,7 @@ def _resistance(row: LeaderboardRow) -> str:
 
 def _against_gblup(training: TrainingJob) -> Iterator[str]:
     row = training.row
+    better = [training.names[other.model_id] for other in training.rows if other.verdict == "better"]
     if row.verdict:
         verdict = {"better": "It beats", "worse": "It does worse than", "noise": "It cannot be told apart from"}
         yield (
@@ -70,7 +73,7 @@ def _against_gblup(training: TrainingJob) -> Iterator[str]:
         )
     elif row.difference is not None:
         yield f"It differs from GBLUP by {row.difference:+z.3f}, and one held-out set cannot say if that is chance."
-    elif better := [training.names[other.model_id] for other in training.rows if other.verdict == "better"]:
+    elif better:
         yield f"It is the standard method, and is beaten by {_listed(better)}."
     elif len(training.rows) > 1:
         yield "It is the standard method, and no other was shown to beat it."
@@ -91,7 +94,8 @@ def _cautions(training: TrainingJob) -> Iterator[str]:
         yield "Its sampler did not converge, so another run may rank plants differently. Give it more iterations."
     if data.separated_duplicates:
         yield "The given folds separate plants with the same genotype, which flatters these figures."
-    if lost := data.without_genotypes.count:
+    lost = data.without_genotypes.count
+    if lost:
         yield f"Of the scored plants, {lost:,} had no genotype and could not be used."
     yield f"Expect less for plants unrelated to the {data.plants:,} in training, or in other environments."
 
@@ -122,7 +126,8 @@ def _classification(finished: ClassificationJob) -> Iterator[str]:
     yield f"The {classes} can be {'' if clearly else 'partly '}told apart by their traits: {figures}."
     yield from left_out
     yield from _against_other_classifiers(finished)
-    if important := [each.trait for each in finished.result.importance if each.important]:
+    important = [each.trait for each in finished.result.importance if each.important]
+    if important:
         yield f"{finished.names[finished.result.model_id]} relies most on {_listed(important)}."
     else:
         yield "No single trait stands out: the traits may share the work, or stand in for each other."
@@ -135,7 +140,8 @@ def _against_other_classifiers(finished: ClassificationJob) -> Iterator[str]:
     others = [row for row in finished.rows if row is not finished.row]
     if not group or not others:
         return
-    if peers := [finished.names[row.model_id] for row in others if row.scott_knott_group == group]:
+    peers = [finished.names[row.model_id] for row in others if row.scott_knott_group == group]
+    if peers:
         yield f"Its error rate cannot be told apart from that of {_listed(peers)} (Scott-Knott group {group})."
     elif group == "a":
         yield "It errs less than every other method, by the Scott-Knott test."
@@ -174,11 +180,15 @@ def _figure(value: float | None, error: float | None, form: str = ".2f") -> str:
     >>> _figure(-0.0001, 0.002)
     '0.000 ± 0.002'
     """
-    if error and error < 0.005:  # it would read as zero
+    if error and error < READS_AS_ZERO:
         form = {".2f": ".3f", ".0%": ".1%"}.get(form, form)
     return f"{value:z{form}}" + ("" if error is None else f" ± {error:{form}}")
 
 
 def _listed(names: list[str]) -> str:
-    *first, last = names if len(names) <= 5 else [*names[:4], f"{len(names) - 4} more"]
+    """Return the names as "a, b and c". A long list ends with a count of the rest."""
+    if len(names) > MOST_LISTED:
+        shown = names[: MOST_LISTED - 1]
+        names = [*shown, f"{len(names) - len(shown)} more"]
+    *first, last = names
     return f"{', '.join(first)} and {last}" if first else last

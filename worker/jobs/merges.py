@@ -25,13 +25,16 @@ from worker.jobs.datasets import new_dataset
 from worker.shared.ids import id_provenance, load_aliases, load_records, near_matches, understood_of
 from worker.steps import Context, Done
 
+LONGEST_NAME = 200  # as for a name that a request gives
+MOST_LOOKALIKES = 3  # of a batch: enough to show the pattern
+
 
 def start(context: Context) -> Done:
     """Join the request's datasets in order, and return the new one."""
     request = MergeRequest.model_validate(context.job.request)
     datasets = [context.store.get(Dataset, id) for id in request.datasets]
     aliases = load_aliases(context.store, request.aliases)
-    name = request.name or " + ".join(dataset.name for dataset in datasets)[:200]
+    name = request.name or " + ".join(dataset.name for dataset in datasets)[:LONGEST_NAME]
     data: Genotypes | Phenotypes
     provenance = merged_provenance(context.store, datasets, bool(request.aliases))
     if datasets[0].kind == "genotypes":
@@ -134,7 +137,7 @@ def _lookalikes(ids: list[str], known: list[str]) -> list[Notice]:
             id=new,
             similar=old,
         )
-        for new, old in list(alike.items())[:3]
+        for new, old in list(alike.items())[:MOST_LOOKALIKES]
     ]
 
 

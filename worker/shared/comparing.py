@@ -1,5 +1,6 @@
 """What the jobs that compare methods share. Each has the steps `fit`, `validate` and `finish`."""
 
+import math
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -23,16 +24,18 @@ E = TypeVar("E", bound=TrainingData)
 T = TypeVar("T")
 
 MOST_STEPS_FOR_A_METHOD = 20
+FINAL_FIT_WEIGHT = 1.5  # a fit on all samples takes longer than one on a split
 FINISH = Work("finish", "Comparing methods", 0.05)
 
 
 def plan_fits(methods: Sequence[Estimator], splits: int, steps: int = MOST_STEPS_FOR_A_METHOD) -> list[list[Work]]:
     """Return each method's steps: its final fit, and its splits in at most `steps` parts."""
-    share = (1 - FINISH.share) / len(methods) / (splits + 1.5)  # a fit on everything takes longer
-    parts = blocks(splits, -(-splits // min(steps, MOST_STEPS_FOR_A_METHOD)) or 1)
+    share = (1 - FINISH.share) / len(methods) / (splits + FINAL_FIT_WEIGHT)
+    splits_in_a_step = math.ceil(splits / min(steps, MOST_STEPS_FOR_A_METHOD))
+    parts = blocks(splits, max(splits_in_a_step, 1))
     plans = []
     for index, method in enumerate(methods):
-        works = [Work("fit", f"Fitting {method.name}", 1.5 * share, {"method": index})]
+        works = [Work("fit", f"Fitting {method.name}", FINAL_FIT_WEIGHT * share, {"method": index})]
         for part in parts:
             arguments = {"method": index, "first": part.start, "last": part.stop}
             works.append(Work("validate", f"Validating {method.name}", (part.stop - part.start) * share, arguments))

@@ -24,6 +24,7 @@ class AdjustmentRequest(Scoring, Design):
 
     @property
     def columns(self) -> list[str]:
+        """The trait's columns, as a list even if there is one."""
         return [self.trait] if isinstance(self.trait, str) else self.trait
 
 

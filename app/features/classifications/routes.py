@@ -87,7 +87,7 @@ def get_traits(id: str, store: TheStore, tabulator: Tabulator) -> Any:
 
 
 def _any_classifier(store: Store, job_id: str) -> TrainedClassifier:
-    """Each of a classification's models keeps its summary of the traits."""
+    """Return one of a classification's models. Each keeps the same summary of the traits."""
     CLASSIFICATION.result_of(store.get(Job, job_id))
     with store.transaction() as session:
         model = session.scalar(select(Model).filter_by(job_id=job_id).order_by(Model.id).limit(1))

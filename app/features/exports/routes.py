@@ -20,6 +20,8 @@ from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.genotypes.genotypes import Genotypes
 
+LONGEST_STEM = 100  # characters, well within what any disk allows a file's name
+
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 MEDIA_TYPES = {"csv": "text/csv", "map": "text/csv", "vcf": "text/plain"}  # text/vcf is a visiting card's
@@ -75,5 +77,7 @@ def _genotypes(store: Store, dataset: Dataset) -> Genotypes:
 
 
 def _stem(name: str) -> str:
-    """A name without its extensions, in characters that are safe in a header and on any disk."""
-    return re.sub(r"[^A-Za-z0-9-]+", "_", re.sub(r"(\.[A-Za-z]{2,4})+$", "", name))[:100].strip("_-")
+    """Return a name without its extensions, in characters that are safe in a header and on any disk."""
+    stem = re.sub(r"(\.[A-Za-z]{2,4})+$", "", name)
+    safe = re.sub(r"[^A-Za-z0-9-]+", "_", stem)
+    return safe[:LONGEST_STEM].strip("_-")

@@ -21,7 +21,8 @@ def is_ready(store: TheStore) -> dict[str, str]:
     """Succeeds once each lane has a warm worker, and while the temporary folder has room."""
     if not scratch.has_room():
         raise Refusal(503, "temporary_folder_full", "{cause}", cause=SCRATCH_FULL)
-    if unserved := unserved_lanes(store):
+    unserved = unserved_lanes(store)
+    if unserved:
         raise Refusal(
             503,
             "no_warm_worker",

@@ -38,6 +38,7 @@ class _Scrape:
     store: Store
 
     def collect(self) -> Iterator[Metric]:
+        """Yield the metrics as they stand now."""
         yield from request_metrics()
         try:
             work = _work(self.store)

@@ -19,6 +19,8 @@ from app.store.models import find_model
 from app.store.tables import Model, ModelAlias
 from models.base.parameters import Parameters
 
+LONGEST_QUOTED = 80  # characters of a mistaken name that a refusal repeats
+
 router = APIRouter(prefix="/model-aliases", tags=["models"])
 
 TAKEN = ("import", "overlap", "latest")  # routes under /v1/models, and a word of the command line
@@ -44,7 +46,13 @@ class AliasView(View):
 def promote_model(id: Name, promotion: Promotion, store: TheStore, request: Request) -> AliasView:
     """Name a model. The name then works wherever a model's ID does, and replies still give the exact `model_id`."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,62}", id):
-        raise Refusal(422, "invalid_alias", "{name!r} cannot be an alias. {spelling}.", name=id[:80], spelling=SPELLING)
+        raise Refusal(
+            422,
+            "invalid_alias",
+            "{name!r} cannot be an alias. {spelling}.",
+            name=id[:LONGEST_QUOTED],
+            spelling=SPELLING,
+        )
     if id in TAKEN:
         raise Refusal(422, "reserved_alias", "{name!r} has a meaning of its own. Choose another name.", name=id)
     model = find_model(store, promotion.model)
@@ -123,10 +131,12 @@ def _point(
 
 def _require_same_meaning(old: Model, new: Model) -> None:
     """Refuse a model of another trait. Callers would go on ranking by the same field, and keep the wrong plants."""
-    before, after = _meaning(old), _meaning(new)
+    before = _meaning(old)
+    after = _meaning(new)
     if _thresholds(old) & _thresholds(new):
         after["resistant_at"] = before["resistant_at"]
-    if changed := [name for name in before | after if before.get(name) != after.get(name)]:
+    changed = [name for name in before | after if before.get(name) != after.get(name)]
+    if changed:
         changes = "; ".join(f"{name} was {before.get(name)!r} and is {after.get(name)!r}" for name in changed)
         raise Refusal(
             409,
@@ -139,7 +149,7 @@ def _require_same_meaning(old: Model, new: Model) -> None:
 
 
 def _meaning(model: Model) -> dict[str, Any]:
-    """What the model's values are values of."""
+    """Return the settings that say what a model's values mean, such as its trait and better direction."""
     if model.kind == "classifier":
         return {"label": ClassifierView.of(model).label}
     trait = ModelView.of(model).trait.model_dump(mode="json")
@@ -147,7 +157,7 @@ def _meaning(model: Model) -> dict[str, Any]:
 
 
 def _thresholds(model: Model) -> set[float]:
-    """Its `resistant_at` and its cut, since a model of release 0.1.0 may hold the cut in the former's place."""
+    """Return a model's `resistant_at` and its cut. One of release 0.1.0 may hold the cut as its `resistant_at`."""
     if model.kind == "classifier":
         return set()
     trait = ModelView.of(model).trait

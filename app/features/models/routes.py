@@ -77,7 +77,8 @@ def get_search_curves(id: str, store: TheStore, tabulator: Tabulator) -> Any:
 def _search_results(store: Store, id: str) -> SearchResults:
     model = find_model(store, id)
     fit = predictor_of(store, model).fit if model.kind == "genomic" else classifier_of(store, model).classification
-    if not (search_results := getattr(fit, "search_results", None)):
+    search_results = getattr(fit, "search_results", None)
+    if not search_results:
         raise Refusal(
             404,
             "no_search",

@@ -18,6 +18,8 @@ from models.base.notices import Notice
 from models.cells.names import find_column, squeezed
 from models.classification.trained import Assignment
 
+MOST_UNUSED = 1000  # columns that a reply names, so that a very wide table does not swell it
+
 
 def classify_table(store: Store, model: Model, table: Phenotypes) -> Scoring:
     """Return the class of each row of a table."""
@@ -46,7 +48,7 @@ def classify_json(store: Store, model: Model, request: ClassifyRequest) -> Scori
 
 
 def _matching(view: ClassifierView, sent: Sequence[str], source: str) -> list[str]:
-    """The name that each trait was sent under. One that no sample names is more likely misspelt than unmeasured."""
+    """Return the name that each trait was sent under. A trait that no sample names is refused, as likely misspelt."""
     try:
         return [find_column(trait, sent, source) for trait in view.traits]
     except DataError as error:
@@ -59,35 +61,41 @@ def _matching(view: ClassifierView, sent: Sequence[str], source: str) -> list[st
 
 def _scoring(view: ClassifierView, assignments: list[Assignment], unused: list[str]) -> Scoring:
     warnings = [*view.warnings, *view.metrics.warnings, *_doubts(assignments)]
-    match = TraitMatch(matched=len(view.traits), unused=unused[:1000])
+    match = TraitMatch(matched=len(view.traits), unused=unused[:MOST_UNUSED])
     return Scoring(Scored(model_id=view.id, traits=match, warnings=warnings), Rows.of(assignments))
 
 
 def _doubts(assignments: list[Assignment]) -> Iterator[Notice]:
+    """Yield a warning for each kind of sample whose class is doubtful or missing."""
+
     def among_all(ids: list[str]) -> dict[str, Any]:
         return {"count": len(ids), "samples": len(assignments), "ids": ids}
 
-    classed = [sample for sample in assignments if sample.label]
-    unclassed = [sample for sample in assignments if not sample.label]
-    if ids := [sample.id for sample in classed if sample.outlier]:
+    unlike_training = [sample.id for sample in assignments if sample.label and sample.outlier]
+    out_of_range = [sample.id for sample in assignments if not sample.label and sample.outlier]
+    imputed = [sample.id for sample in assignments if sample.label and sample.imputed]
+    too_few_traits = [sample.id for sample in assignments if not sample.label and not sample.outlier]
+    if unlike_training:
         yield Notice(
             "unlike_training",
             "{count} of {samples} samples are unlike anything in training, so their classes are doubtful: {ids}.",
-            **among_all(ids),
+            **among_all(unlike_training),
         )
-    if ids := [sample.id for sample in unclassed if sample.outlier]:
+    if out_of_range:
         yield Notice(
             "outside_training_range",
             "{count} of {samples} samples have a trait far outside its training range, and so no class: {ids}.",
-            **among_all(ids),
+            **among_all(out_of_range),
         )
-    if ids := [sample.id for sample in classed if sample.imputed]:
+    if imputed:
         yield Notice(
             "imputed_traits",
             "{count} of {samples} samples lack traits, which were taken from similar samples: {ids}.",
-            **among_all(ids),
+            **among_all(imputed),
         )
-    if ids := [sample.id for sample in unclassed if not sample.outlier]:
+    if too_few_traits:
         yield Notice(
-            "too_few_traits", "{count} of {samples} samples lack too many traits for a class: {ids}.", **among_all(ids)
+            "too_few_traits",
+            "{count} of {samples} samples lack too many traits for a class: {ids}.",
+            **among_all(too_few_traits),
         )

@@ -51,7 +51,10 @@ class PredictForm(AlleleSettings, FilesForm):
 
 
 def _request_body() -> dict[str, Any]:
-    """FastAPI describes one type of body for a route, and this one takes several."""
+    """Return the OpenAPI description of the route's bodies.
+
+    FastAPI describes one type of body for a route, and this one takes several.
+    """
     bodies = [shape.model_json_schema() for shape in (PredictRequest, ClassifyRequest)]
     for body in bodies:
         [body["properties"]["samples"]["items"]] = body.pop("$defs").values()
@@ -102,7 +105,7 @@ async def predict(
 
 
 async def _body(request: Request, budget: Budget) -> bytes:
-    """The whole body, which is refused as soon as it is known not to fit."""
+    """Return the whole body, which is refused as soon as it is known not to fit."""
     chunks = []
     size = values = 0
     async for chunk in request.stream():
@@ -121,7 +124,7 @@ async def _in_turn(stage: Callable[..., T], *arguments: Any) -> T:
 
 
 def _is_quick(model: Model) -> bool:
-    """Whether the model is small, linear and already in memory."""
+    """Return whether the model is small, linear and already in memory."""
     loaded = in_memory(model)
     if model.kind != "genomic" or not loaded:
         return False
@@ -141,7 +144,8 @@ def _read_files(store: Store, budget: Budget, model: Model, form: PredictForm) -
         options = form.options.model_copy(update={"ploidy": form.ploidy or genomic_view(model).ploidy})
         genotypes, understood = read_genotypes(uploads, options)
         admit_scoring(budget, model, len(genotypes.samples), genotypes.calls.nbytes)
-        if coding := coding_to_reuse(predictor_of(store, model).training, genotypes, understood):
+        coding = coding_to_reuse(predictor_of(store, model).training, genotypes, understood)
+        if coding:
             genotypes, understood = read_genotypes(uploads, options.model_copy(update={"coding": coding}))
     return partial(score, store, model, genotypes, Understood.model_validate(understood), form)
 

@@ -12,6 +12,7 @@ from models.genotypes.alignment import AlleleSettings, Orientation
 from models.genotypes.matching import MarkerMatch
 from models.prediction.predictions import Prediction
 
+LONGEST_QUOTED = 60  # characters of an ID that a refusal repeats
 ORIENTATION = (
     "What shows that the dosages count the same alleles as in training: named `alleles`, shared `checks`, or "
     "allele `frequencies`"
@@ -71,7 +72,7 @@ class ClassifyRequest(Parameters):
                     "wrong_number_of_values",
                     "The sample {sample!r} has {values} values, and `traits` has {traits} different names. "
                     "Name each trait once, and send null for a missing value.",
-                    sample=sample.id[:60],
+                    sample=sample.id[:LONGEST_QUOTED],
                     values=len(sample.values),
                     traits=len(set(self.traits)),
                 )

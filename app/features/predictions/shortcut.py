@@ -32,13 +32,14 @@ class Shortcut:
         try:
             response = await predict.predict(found["id"], request, self.finder, keep, key)
         except Exception as error:
-            if not (handle := _handler(scope, error)):
+            handle = _handler(scope, error)
+            if not handle:
                 raise
             response = await handle(request, error)
         return await response(scope, receive, send)
 
 
 def _handler(scope: Scope, error: Exception) -> Any:
-    """The handler of an expected error. Any other goes on, to be logged."""
+    """Return the handler of an expected error, or None for any other, which goes on to be logged."""
     handlers = scope["app"].exception_handlers
     return next((handlers[kind] for kind in type(error).__mro__ if kind in handlers and kind is not Exception), None)

@@ -22,7 +22,8 @@ def predictions_response(head: dict[str, Any], table: Table, as_csv: bool, part:
         chunks: Iterator[bytes] = map(str.encode, lines)
         media_type = "text/csv"
     else:
-        chunks, media_type = json_chunks(head, "predictions", batches), "application/json"
+        chunks = json_chunks(head, "predictions", batches)
+        media_type = "application/json"
     if len(firsts) > 1:
         return StreamingResponse(chunks, media_type=media_type)
     return Response(b"".join(chunks), media_type=media_type)

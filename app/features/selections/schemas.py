@@ -103,3 +103,6 @@ class Ranked(BaseModel):
     index: float | None = Field(description="Higher is better, and the training plants average 0")
     far_from_training: bool | None = Field(description="Farther from each training plant than two of those usually are")
     reason: str | None = Field(description="Why it was culled, or has no index")
+    reason_code: str | None = Field(
+        description="The kind of that reason, which stays the same when its wording changes"
+    )

@@ -1,5 +1,6 @@
 """Signing in to the page, and out. The gate leaves these routes open, so each checks for itself."""
 
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -32,7 +33,7 @@ async def who_is_signed_in(request: Request, response: Response) -> dict[str, st
     try:
         return _shown(await request.app.state.keyring.signed_in(request))
     except Refusal as refusal:
-        if refusal.problem.status != 401:
+        if refusal.problem.status != HTTPStatus.UNAUTHORIZED:
             raise
         return None
 

@@ -6,6 +6,7 @@ from functools import partial
 from app.features.trainings.schemas import TrainingRequest, TrainingResult
 from app.jobs.estimates import (
     LEAST,
+    SECONDS_PER_CALL,
     fitting_cost,
     fitting_remedy,
     loading_cost,
@@ -32,7 +33,7 @@ def admit_training(
         Notice("loading_genotypes", "Loading {shape}", shape=shape_in_words(genotypes)),
         Notice("upload_less_data", "Upload fewer samples or markers."),
     )
-    calls = Cost(1e-9 * sizes.samples * sizes.inputs, sizes.samples * sizes.inputs)
+    calls = Cost(SECONDS_PER_CALL * sizes.samples * sizes.inputs, sizes.samples * sizes.inputs)
     shared = calls.beside(loading + duplicates_cost(sizes) + products_cost(sizes))
     fits = partial(
         fitting_cost, sizes=sizes, validation=request.validation, given_folds=given_folds, threads=budget.threads
@@ -55,7 +56,8 @@ def admit_training(
             plants=sizes.samples,
             markers=sizes.inputs,
         )
-        if affordable := [f"`{method.name}`" for method in DEFAULTS if budget.allows(cost([method]))]:
+        affordable = [f"`{method.name}`" for method in DEFAULTS if budget.allows(cost([method]))]
+        if affordable:
             remedy = Notice(
                 "affordable_methods",
                 "{remedy} With their default parameters, these methods would work: {methods}.",

@@ -14,6 +14,8 @@ from models.validation.assessment import Metrics
 from models.validation.comparison import Comparison
 from models.validation.splits import Validation
 
+MOST_LISTED = 1000  # IDs, so that a result stays small
+
 _DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b80a4471e05f"}
 
 
@@ -70,7 +72,8 @@ class Listed(BaseModel):
 
     @classmethod
     def of(cls, ids: list[str]) -> "Listed":
-        return cls(count=len(ids), ids=ids[:1000])
+        """Return the number of these IDs, and the first of them."""
+        return cls(count=len(ids), ids=ids[:MOST_LISTED])
 
 
 class DataReport(BaseModel):

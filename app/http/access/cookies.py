@@ -12,7 +12,8 @@ from app.runtime.problems import Refusal
 from app.store import Store
 from app.store.tables import SignIn
 
-NAME, SECONDS = "roya_session", 12 * 3600
+NAME = "roya_session"
+SECONDS = 12 * 3600  # that a sign-in lasts: a long working day
 PAGE_HEADER = "X-Requested-With"  # another origin cannot send it, since no preflight is ever granted
 
 
@@ -38,7 +39,8 @@ class Cookies:
 
     def digest(self, request: Request) -> str:
         """Return the digest of the key that signed in, or refuse the request."""
-        if ticket := self._ticket(request):
+        ticket = self._ticket(request)
+        if ticket:
             with self.store.transaction() as session:
                 sign_in = session.get(SignIn, ticket.sign_in)
                 if sign_in and sign_in.expires > time.time():
@@ -47,7 +49,8 @@ class Cookies:
 
     def end(self, request: Request) -> None:
         """Sign out, so that the request's cookie no longer counts."""
-        if ticket := self._ticket(request):
+        ticket = self._ticket(request)
+        if ticket:
             with self.store.transaction() as session:
                 session.execute(delete(SignIn).filter_by(id=ticket.sign_in))
 
@@ -60,9 +63,10 @@ class Cookies:
 
 
 def _require_own_page(request: Request) -> None:
-    """SameSite is not enough: to a browser, another port of this host is the same site."""
+    """Refuse a request from any page but ours. SameSite would let in another port of this host."""
     headers = request.headers
-    if site := headers.get("sec-fetch-site"):
+    site = headers.get("sec-fetch-site")
+    if site:
         own = site in ("same-origin", "none")
     else:  # browsers send that header only to HTTPS and to localhost
         own = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")

@@ -59,13 +59,15 @@ class Keyring:
 
     async def holder(self, digest: str) -> Caller:
         """Return the caller whose key has this digest. An unknown, revoked or expired key is refused."""
-        if caller := self.configured.get(digest):
+        caller = self.configured.get(digest)
+        if caller:
             return caller
         allowed_age = FRESH if digest in self.callers else 0  # an unknown key may have just been made
         since = max(time.monotonic() - allowed_age, self.changed_at)
         if self.read_at < since:
             await self._read(since)
-        if not (caller := self.callers.get(digest)):
+        caller = self.callers.get(digest)
+        if not caller:
             await self._slow_guessing(digest)
             raise Refusal(
                 401,
@@ -94,7 +96,10 @@ class Keyring:
         self.booked_until[caller.key_id] = booked + 1 / self.rate
 
     async def _slow_guessing(self, digest: str) -> None:
-        """Only the wrong key's own reply waits, so that a stranger can lock nobody out. A repeat is no new guess."""
+        """Delay the refusal of an unknown key, to slow guessing.
+
+        Only the wrong key's own reply waits, so that a stranger can lock nobody out. A repeat is no new guess.
+        """
         clock = time.monotonic()
         self.wrong_keys = {key: moment for key, moment in self.wrong_keys.items() if moment > clock - WRONG_KEY_SECONDS}
         if digest in self.wrong_keys or len(self.wrong_keys) < MOST_WRONG_KEYS:

@@ -27,11 +27,14 @@ def limited(receive: Receive, path: str, headers: dict[bytes, bytes], settings: 
     has_files = headers.get(b"content-type", b"").startswith(b"multipart/") and TAKES_FILES.fullmatch(path)
     has_data = has_files or PREDICTS.fullmatch(path)  # calls have a schema that limits their nesting
     if has_files:
-        limit, remedy = settings.max_upload_bytes, RAISE_UPLOAD_LIMIT
+        limit = settings.max_upload_bytes
+        remedy = RAISE_UPLOAD_LIMIT
     elif has_data or settings.max_json_bytes <= MOST_SETTINGS_BYTES:
-        limit, remedy = settings.max_json_bytes, RAISE_JSON_LIMIT
+        limit = settings.max_json_bytes
+        remedy = RAISE_JSON_LIMIT
     else:
-        limit, remedy = MOST_SETTINGS_BYTES, UPLOAD_AS_DATASET
+        limit = MOST_SETTINGS_BYTES
+        remedy = UPLOAD_AS_DATASET
     if int(headers.get(b"content-length", 0)) > limit:
         raise _too_large(limit, remedy)
     size = 0

@@ -24,6 +24,7 @@ from app.jobs.service import Service
 from app.runtime.problems import Refusal
 from app.store.tables import AuditEntry, new_id
 
+LONGEST_ACTION = 300  # characters, so that no request can swell the audit log
 OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/redoc", "/openapi.json", "/v1/session"}
 OPEN_FOLDERS = ("/static-offline-docs/", "/static/")
 TARGET = re.compile(r"/v1/[\w-]+/([\w.-]{1,100})(/.*)?")
@@ -68,8 +69,8 @@ class Gate:
         return partial(self.keyring.holder, bearer_digest(authorization.decode("latin-1")))
 
     async def _audited(self, scope: Scope, caller: Caller, send: Send) -> Send:
-        """The entry is written first, so that nothing changes without one, and is completed from the reply."""
-        action = "".join(filter(str.isprintable, f"{scope['method']} {scope['path']}"[:300]))
+        """Write an audit entry, and return a `send` that completes it from the reply. So no change lacks one."""
+        action = "".join(filter(str.isprintable, f"{scope['method']} {scope['path']}"[:LONGEST_ACTION]))
         entry = AuditEntry(id=new_id("audit"), key_id=caller.key_id, who=caller.name, action=action)
         entry.request_id = scope["request_id"]
         entry.target = _target(scope["path"])
@@ -109,6 +110,6 @@ def _identifying_again(receive: Receive, identify: Identify) -> Receive:
 
 
 def _target(path: str) -> str | None:
-    """The ID in a path such as /v1/models/ID/predict."""
+    """Return the ID in a path such as /v1/models/ID/predict."""
     found = TARGET.fullmatch(path)
     return found[1] if found else None

@@ -65,7 +65,8 @@ class Observer:
         if not log.isEnabledFor(logging.INFO):
             return
         fields = {"status": status, "ms": round(1000 * seconds, 2), "request_id": scope["request_id"]}
-        if key_name := scope.get("key_name"):
+        key_name = scope.get("key_name")
+        if key_name:
             fields["key_name"] = key_name
         for name, value in reply.get("headers", ()):
             if name == b"location" and value.startswith(JOBS):
@@ -76,7 +77,8 @@ class Observer:
 
 
 def _template(scope: Scope) -> str:
-    """A route knows its path only within its own router."""
-    if not (route := scope.get("route")):
+    """Return the route's whole path, such as /v1/jobs/{id}. The route itself knows only its router's part."""
+    route = scope.get("route")
+    if not route:
         return "unrouted"
     return PREFIX + route.path.removeprefix(PREFIX) if scope["path"].startswith(PREFIX) else route.path

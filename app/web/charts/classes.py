@@ -4,7 +4,20 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from app.web.charts.theme import BLUE, INK, Figure, component_plot, guide, plot, sampled_rows, text, texts, thinned
+from app.web.charts.theme import (
+    BLUE,
+    INK,
+    LETTER_WIDTH,
+    WIDTH,
+    Figure,
+    component_plot,
+    guide,
+    plot,
+    sampled_rows,
+    text,
+    texts,
+    thinned,
+)
 from app.web.finished_jobs import ClassificationJob
 from models.classification.importance import LINE
 from models.classification.trait_summary import Pattern
@@ -12,6 +25,13 @@ from models.classification.trait_summary import Pattern
 MOST_TRAITS = 25
 MOST_NUMBERED = 16
 MOST_CELLS = 2500
+MOST_NUMBERED_NEURONS = 50  # more circles would hide the samples
+MOST_SLANTED = 20  # more labels overlap unless they stand upright
+
+# The confusion matrix, in pixels.
+ROOMY_CELL = 44  # holds a percentage
+SMALLEST_CELL = 12  # is as high as a label
+SMALLEST_SIDE = 220
 
 
 def confusion(classification: ClassificationJob) -> Figure | None:
@@ -26,8 +46,9 @@ def confusion(classification: ClassificationJob) -> Figure | None:
         for k, j in np.argwhere(shares > 0)
     ).nlargest(MOST_CELLS, "share")
     order = alt.Scale(domain=names)
-    side = int(np.clip(44 * len(names), 220, max(520, 12 * len(names))))
-    slant = -90 if len(names) > 20 else -40 if 7 * max(map(len, names)) > side / len(names) else 0
+    largest_side = max(WIDTH, SMALLEST_CELL * len(names))
+    side = int(np.clip(ROOMY_CELL * len(names), SMALLEST_SIDE, largest_side))
+    slant = _label_angle(names, side)
     base = plot(cells).encode(
         x=alt.X("assigned:N", title="Assigned to", scale=order, axis=alt.Axis(labelAngle=slant)),
         y=alt.Y("true:N", title="Really from", scale=order),
@@ -94,7 +115,7 @@ def kohonen(classification: ClassificationJob) -> Figure:
     net = base.mark_line(color=INK, strokeWidth=1, opacity=0.6)
     chart = component_plot(points, [*pattern.variance_explained, 0], names, text(classification.request.label))
     chart += net.encode(detail="row:N", order="column:Q") + net.encode(detail="column:N", order="row:Q")
-    if len(neurons) <= 50:
+    if len(neurons) <= MOST_NUMBERED_NEURONS:
         chart += base.mark_circle(size=330, color="white", stroke=INK, opacity=0.9)
         chart += base.mark_text(fontWeight="bold", fontSize=11).encode(text="cluster:N")
     return Figure(
@@ -104,3 +125,11 @@ def kohonen(classification: ClassificationJob) -> Figure:
         + thinned(len(rows), len(trait_summary.ids), "samples"),
         chart,
     )
+
+
+def _label_angle(names: list[str], width: int) -> int:
+    """Return the angle, in degrees, at which the names fit side by side in so many pixels."""
+    if len(names) > MOST_SLANTED:
+        return -90
+    fit_level = LETTER_WIDTH * max(map(len, names)) <= width / len(names)
+    return 0 if fit_level else -40

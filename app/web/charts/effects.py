@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from app.web.charts.theme import BLUE, INK, Figure, plot, text
+from app.web.charts.theme import BLUE, INK, LETTER_WIDTH, Figure, plot, text
 from app.web.finished_jobs import TrainingJob
 from models.genotypes.genotypes import Markers
 
@@ -14,6 +14,14 @@ COLUMNS = 640
 NAMED_PEAKS = 3
 UNMAPPED = "?"
 NO_TEST = "A peak is a hint and no test of significance: linked markers share an effect."
+NEGLIGIBLE = 0.01  # of the trait's variance
+NARROW_LETTER = 5  # pixels that a letter of a chromosome's name needs at the least
+BETWEEN_NAMES = 20  # pixels
+
+# Shares of the genome's length, which leave most of the axis to mapped markers.
+GAP = 0.005  # between two chromosomes
+MOST_FOR_GAPS = 0.15
+MOST_FOR_UNMAPPED = 0.15
 
 
 def additive(training: TrainingJob) -> Figure:
@@ -46,9 +54,9 @@ def importance(training: TrainingJob) -> Figure | None:
 def _negligible(training: TrainingJob, term: str) -> str:
     """Return a caution if a term explains next to nothing, since the axis stretches to fit even tiny effects."""
     share = (training.model.heritability or {}).get(term)
-    if share is None or share >= 0.01:
+    if share is None or share >= NEGLIGIBLE:
         return ""
-    return f" Together these {term} effects explain under 1% of the trait, so even the peaks mean little."
+    return f" Together these {term} effects explain under {NEGLIGIBLE:.0%} of the trait, so even the peaks mean little."
 
 
 def _manhattan(training: TrainingJob, column: str, title: str, axis: str, caption: str) -> Figure:
@@ -70,7 +78,7 @@ def _manhattan(training: TrainingJob, column: str, title: str, axis: str, captio
     chart += peaks.mark_point(color=INK, size=22) + peaks.mark_text(dy=-10, fontSize=11).encode(text="marker:N")
     if mapped:
         spans = spans.assign(x=spans.mean(axis=1), chromosome=[text(name) for name in spans.index])
-        roomy = spans[(spans["max"] - spans["min"]) * COLUMNS > 5 * spans.chromosome.str.len()]
+        roomy = spans[(spans["max"] - spans["min"]) * COLUMNS > NARROW_LETTER * spans.chromosome.str.len()]
         names = plot(roomy, "chromosomes").mark_text(y="height", dy=13, fontSize=11)
         chart += names.encode(x=x, text="chromosome:N")
     notes = " Among close neighbours only the largest is drawn." * (len(shown) < len(table))
@@ -79,16 +87,17 @@ def _manhattan(training: TrainingJob, column: str, title: str, axis: str, captio
 
 
 def _along_the_genome(markers: Markers) -> pd.DataFrame:
-    """Each marker's `x`, from 0 to 1. Unmapped markers come last, in their own order."""
+    """Return a table with each marker's `x`, from 0 to 1. Unmapped markers come last, in their own order."""
     table = pd.DataFrame({"marker": markers.names, "chromosome": markers.chromosomes, "position": markers.positions})
     lost = (table.chromosome == "") | table.position.isna()
     table.loc[lost, "chromosome"] = UNMAPPED
     offsets = table.position - table.groupby("chromosome").position.transform("min")
     length = offsets[~lost].groupby(table.chromosome).max().sum() or 1
-    offsets[lost] = np.linspace(0, length * min(lost.sum() / max((~lost).sum(), 1), 0.15), lost.sum())
+    unmapped_share = min(lost.sum() / max((~lost).sum(), 1), MOST_FOR_UNMAPPED)
+    offsets[lost] = np.linspace(0, length * unmapped_share, lost.sum())
     lengths = offsets.groupby(table.chromosome).max()
     lengths = lengths[sorted(lengths.index, key=_natural)]
-    gap = (lengths.sum() or 1) * min(0.005, 0.15 / len(lengths))
+    gap = (lengths.sum() or 1) * min(GAP, MOST_FOR_GAPS / len(lengths))
     starts = (lengths + gap).cumsum() - lengths
     table["x"] = (table.chromosome.map(starts) + offsets) / (lengths.sum() + gap * (len(lengths) + 1))
     table["odd"] = table.chromosome.isin(lengths.index[1::2])
@@ -96,16 +105,16 @@ def _along_the_genome(markers: Markers) -> pd.DataFrame:
 
 
 def _natural(name: str) -> tuple[bool, str]:
-    """2 before 10."""
+    """Return a key that sorts chromosome 2 before 10, and the unmapped markers last."""
     return name == UNMAPPED, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _peaks(table: pd.DataFrame) -> list[dict[str, object]]:
-    """The highest, far enough apart for their names."""
+    """Return the highest markers that lie far enough apart for their names to be written."""
     peaks: list[dict[str, object]] = []
     table = table[table["size"] > 0]
     while len(peaks) < NAMED_PEAKS and len(table):
         peak = table.loc[table["size"].idxmax()]
         peaks.append({"x": peak.x, "size": peak["size"], "marker": text(peak.marker)})
-        table = table[(table.x - peak.x).abs() * COLUMNS > 20 + 7 * len(text(peak.marker))]
+        table = table[(table.x - peak.x).abs() * COLUMNS > BETWEEN_NAMES + LETTER_WIDTH * len(text(peak.marker))]
     return peaks

@@ -13,6 +13,8 @@ from app.web.names import Row, method_name
 
 INNER = "These scores come from inside the search, and the best is flattering: quote the leaderboard's."
 MOST_WIDTHS = 100  # of a layer
+LOG_SCALE_RATIO = 50  # of the widest layer to the narrowest, past which a linear axis crowds the narrow ones
+MOST_TICKS = 12  # whose labels fit along the axis
 
 
 class Point(NamedTuple):
@@ -105,9 +107,9 @@ def _first_layer(hidden: int | list[int]) -> int:
 def _panels(points: list[Point], figures: dict[str, str], title: str) -> Any:
     groups = list(dict.fromkeys(point.line for point in points))
     widths = sorted({point.width for point in points})
-    wide = widths[-1] > 50 * widths[0]
+    wide = widths[-1] > LOG_SCALE_RATIO * widths[0]
     scale = alt.Scale(type="log" if wide else "linear", zero=False, nice=False, padding=14)
-    axis = alt.Axis(format=",d", labelOverlap="greedy", values=widths if len(widths) <= 12 else alt.Undefined)
+    axis = alt.Axis(format=",d", labelOverlap="greedy", values=widths if len(widths) <= MOST_TICKS else alt.Undefined)
     x = alt.X("width:Q", title=title + " (log scale)" * wide, scale=scale, axis=axis)
     marks = by_group(groups, None) if len(groups) > 1 else {}
     colour = {"color": marks["color"]} if marks else {}

@@ -4,13 +4,15 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from app.web.charts.theme import Figure, guide, plot, sampled_rows, text, thinned
+from app.web.charts.theme import CROWDED, Figure, guide, plot, sampled_rows, text, thinned
 from app.web.finished_jobs import TrainingJob
 
 SQUARE = {"width": 340, "height": 340}
 UNIT = alt.Scale(domain=[0, 1])
 PERCENT = alt.Axis(format="%")
 ROC_STEPS = 400
+PLANTS_IN_A_GROUP = 25  # of the calibration chart: fewer give intervals too wide to tell anything
+MOST_GROUPS = 10
 
 
 def observed_against_predicted(training: TrainingJob) -> Figure | None:
@@ -24,7 +26,7 @@ def observed_against_predicted(training: TrainingJob) -> Figure | None:
     trait = training.model.trait
     name = text(training.trait_name)
     free = alt.Scale(zero=False, padding=10)
-    points = plot(shown).mark_point(opacity=0.55, size=40 if len(shown) < 500 else 18)
+    points = plot(shown).mark_point(opacity=0.55, size=40 if len(shown) < CROWDED else 18)
     points = points.encode(
         x=alt.X("predicted:Q", title=f"Predicted {name}", scale=free),
         y=alt.Y("observed:Q", title=f"Observed {name}", scale=free),
@@ -73,9 +75,13 @@ def roc(training: TrainingJob) -> Figure | None:
 
 
 def _curve(merits: np.ndarray, resistant: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    places = np.unique(-merits, return_inverse=True)[1]
-    wrong, right = (np.append(0, np.bincount(places, side).cumsum() / side.sum()) for side in (~resistant, resistant))
-    return np.interp(grid, wrong, right)
+    """Return the share of resistant plants kept, for each share of susceptible ones kept in `grid`."""
+    ranks = np.unique(-merits, return_inverse=True)[1]
+
+    def share_kept(group: np.ndarray) -> np.ndarray:
+        return np.append(0, np.bincount(ranks, group).cumsum() / group.sum())
+
+    return np.interp(grid, share_kept(~resistant), share_kept(resistant))
 
 
 def calibration(training: TrainingJob) -> Figure | None:
@@ -86,18 +92,24 @@ def calibration(training: TrainingJob) -> Figure | None:
     resistant = training.model.trait.is_resistant(np.array(held_out.observed))
     table = pd.DataFrame({"id": held_out.id, "predicted": held_out.probability_resistant, "observed": resistant})
     plants = table.dropna().groupby("id").mean().sort_values("predicted")  # a repeat is no new plant
-    groups = plants.groupby(np.arange(len(plants)) * np.clip(len(plants) // 25, 2, 10) // len(plants))
+    group_count = np.clip(len(plants) // PLANTS_IN_A_GROUP, 2, MOST_GROUPS)
+    groups = plants.groupby(np.arange(len(plants)) * group_count // len(plants))
     bins = groups.mean().assign(plants=groups.size())
-    share, n = bins.observed, bins.plants  # Wilson's interval, at z = 2
-    centre = (share * n + 2) / (n + 4)
-    margin = 2 * np.sqrt(share * (1 - share) * n + 1) / (n + 4)
+    centre, margin = _wilson_interval(bins.observed, bins.plants)
     base = plot(bins.assign(low=centre - margin, high=centre + margin))
     base = base.encode(x=alt.X("predicted:Q", title="Predicted chance of resistance", scale=UNIT, axis=PERCENT))
     y = alt.Y("observed:Q", title="Plants that were resistant", scale=UNIT, axis=PERCENT)
     chart = base.mark_point().encode(y=y) + base.mark_rule().encode(y="low:Q", y2="high:Q") + guide(x=[0, 1], y=[0, 1])
     return Figure(
         "Whether the probabilities hold (calibration)",
-        f"Each point is a group of about {n.mean():,.0f} plants with like predictions, and its 95% interval. "
+        f"Each point is a group of about {bins.plants.mean():,.0f} plants with like predictions, and its 95% interval. "
         "Where the intervals meet the dashed line, the chances given agree with what happened.",
         chart.properties(**SQUARE),
     )
+
+
+def _wilson_interval(share: pd.Series, n: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return the centre and the margin of Wilson's interval for a share of n plants, at z = 2."""
+    centre = (share * n + 2) / (n + 4)
+    margin = 2 * np.sqrt(share * (1 - share) * n + 1) / (n + 4)
+    return centre, margin

@@ -13,6 +13,10 @@ from app.web.charts.theme import Figure, plot, sampled_rows, text, thinned
 from app.web.finished_jobs import QualityJob
 
 MOST_COLUMNS = 12
+CALL_RATE_BINS = 40
+ALWAYS_SHOWN_FROM = 0.9  # of call rates, so that trifling differences are not stretched across the chart
+BAR_WIDTH = 0.8  # of the spacing of scores, which leaves a gap
+THINNEST_BAR = 0.02  # of the scores' range, so that it can be seen
 
 
 def components(quality: QualityJob) -> Figure | None:
@@ -42,7 +46,8 @@ def _call_rates(rows: Rows | None, thing: str, advice: str) -> Figure | None:
     if not rows:
         return None
     rates = np.array(rows.columns["call_rate"])
-    counts, edges = np.histogram(rates, 40, (min(np.floor(10 * rates.min()) / 10, 0.9), 1))
+    lowest_tenth = np.floor(10 * rates.min()) / 10
+    counts, edges = np.histogram(rates, CALL_RATE_BINS, (min(lowest_tenth, ALWAYS_SHOWN_FROM), 1))
     x = alt.X("low:Q", title="Call rate", axis=alt.Axis(format="%"), scale=alt.Scale(zero=False, nice=False))
     ticks = alt.Axis(format=",d", values=[0, *(10**power for power in range(len(str(counts.max()))))])
     y = alt.Y("count:Q", title=f"{thing.capitalize()}s (log scale)", scale=alt.Scale(type="symlog"), axis=ticks)
@@ -70,11 +75,14 @@ def scores(quality: QualityJob) -> Figure | None:
 def _distribution(column: ScoreDistribution, number: int) -> Any:
     if column.levels:
         levels = np.array(column.levels)
-        half = max(0.4 * np.diff(levels).min(), np.ptp(levels) / 100) if len(levels) > 1 else 0.4
-        low, high = levels - half, levels + half
+        spacing = np.diff(levels).min() if len(levels) > 1 else 1
+        half = max(BAR_WIDTH * spacing, THINNEST_BAR * np.ptp(levels)) / 2
+        low = levels - half
+        high = levels + half
     else:
         edges = np.array(column.bin_edges)
-        low, high = edges[:-1], edges[1:]
+        low = edges[:-1]
+        high = edges[1:]
     x = alt.X("low:Q", title=text(column.column), scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(format="~g"))
     y = alt.Y("count:Q", title="Records", axis=alt.Axis(format=",d", tickMinStep=1, tickCount=4))
     return _bars(low, high, column.counts, x, y, f"column_{number + 1}").properties(width=250, height=120)

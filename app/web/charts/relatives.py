@@ -75,19 +75,19 @@ def kinship(training: TrainingJob) -> Figure:
 
 
 def _sample(training: TrainingJob) -> tuple[np.ndarray, np.ndarray, str]:
-    """Some plants' rows, their kinships, and a note of what was left out."""
+    """Return some plants' rows, their kinships, and a note of what was left out."""
     plants = training.predictor.training_set.plants
     rows = sampled_rows(len(plants), MOST_PLANTS)
     markers = sampled_rows(plants.markers, MOST_MARKERS)
     sample = plants.take(rows).on_markers(markers)
     centred = sample.centred(dtype=np.float32)
-    note = thinned(len(rows), len(plants), "plants") + f" It uses {len(markers):,} markers." * (
-        len(markers) < plants.markers
-    )
+    note = thinned(len(rows), len(plants), "plants")
+    if len(markers) < plants.markers:
+        note += f" It uses {len(markers):,} markers."
     return plants.rows[rows], centred @ centred.T / sample.population.scale, note
 
 
 def _scores(kinships: np.ndarray) -> np.ndarray:
-    """On ten principal components, the leading first. The farthest plant is positive, as in a quality report."""
+    """Return scores on ten principal components, the leading first. Each one's farthest plant is positive."""
     scores = principal_components(lambda basis: kinships @ basis, len(kinships), 10, iterations=15)[:, ::-1]
     return scores * np.sign(scores.max(axis=0) + scores.min(axis=0))

@@ -17,10 +17,14 @@ from app.web.names import distinct
 # Okabe and Ito's colours, with Tol's wine for the yellow, which is faint on white.
 COLOURS = BLUE, RED, *_ = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#882255"]
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left", "triangle-right"]
-INK, GREY = "#222222", "#6b7280"
-WIDTH, HEIGHT = 520, 300
+INK = "#222222"
+GREY = "#6b7280"
+WIDTH = 520
+HEIGHT = 300
 MOST_POINTS = 1500
+CROWDED = 500  # points, from which they are drawn smaller so as not to hide each other
 LONGEST_NAME = 40
+LETTER_WIDTH = 7  # pixels, of a label's average letter
 
 _TEXT = {"labelFontSize": 12, "titleFontSize": 13, "labelColor": INK, "titleColor": INK, "titleFontWeight": "normal"}
 CONFIG = {
@@ -119,7 +123,7 @@ def component_plot(points: Any, shares: list[float], groups: list[str], title: s
     x, y = (f"Principal component {k + 1} ({shares[k]:.0%} of the variation)" for k in range(2))
     return (
         plot(points)
-        .mark_point(opacity=0.75, size=45 if len(points) < 500 else 22)
+        .mark_point(opacity=0.75, size=45 if len(points) < CROWDED else 22)
         .encode(x=alt.X("pc1:Q", title=x), y=alt.Y("pc2:Q", title=y), **(by_group(groups, title) if groups else {}))
         .properties(height=360)
     )

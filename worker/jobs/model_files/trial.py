@@ -58,7 +58,7 @@ def _unpack(blobs: Blobs, folder: str, archive: bytes) -> Any:
 
 
 def _predict(predictor: Predictor, view: ModelView) -> None:
-    """The model's own plants are the candidates, since they reach its trees' branches."""
+    """Predict the model's own plants, which reach its trees' branches. Raise if its parts do not fit together."""
     panel = predictor.panel
     calls = predictor.training_set.plants.population.calls
     markers = view.markers, calls.shape[1], len(panel.markers), len(panel.means), len(panel.variances)

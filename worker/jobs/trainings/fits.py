@@ -72,7 +72,10 @@ def set_up(context: Context) -> Setup:
 
 
 def start(context: Context) -> Plan:
-    """The baseline runs afterwards, so that it neither delays the others nor adds to their times."""
+    """Plan a training's steps.
+
+    The baseline runs afterwards, so that it neither delays the others nor adds to their times.
+    """
     setup = context.shared(set_up)
     fits = plan_fits(setup.methods, len(setup.cohort.splits))
     requested = len(setup.request.methods)

@@ -72,13 +72,16 @@ def finish(context: Context) -> Done:
 
 
 def _heritability(setup: Setup, finals: list[FinalFit]) -> float:
-    """GBLUP's, with dominance if any model fitted it: predictions of that part would else seem better than perfect."""
-    heritabilities = [
-        heritability
+    """Return GBLUP's heritability, with dominance if any model fitted it.
+
+    Predictions of that part would otherwise seem better than perfect.
+    """
+    estimates = [
+        final.fit.summary().heritability
         for final, method in zip(finals, setup.methods, strict=True)
         if method.name in ("gblup", "auto") and not method.select
-        if (heritability := final.fit.summary().heritability)
     ]
+    heritabilities = [estimate for estimate in estimates if estimate]
     with_dominance = [each for each in heritabilities if each.dominance is not None]
     return (with_dominance or heritabilities)[0].total
 
@@ -109,7 +112,7 @@ def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup_wa
 
 
 def _as_sent(figures: BaseModel | None) -> dict[str, float] | None:
-    """Only the terms that were fitted."""
+    """Return the figures by term, for only the terms that were fitted."""
     return None if figures is None else figures.model_dump(exclude_unset=True)
 
 
