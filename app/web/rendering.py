@@ -18,6 +18,7 @@ class _Painter:
             self.process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
 
     def close(self) -> None:
+        """End the process."""
         self.connection.close()
         self.process.kill()
         self.process.wait()

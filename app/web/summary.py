@@ -150,7 +150,7 @@ def _against_other_classifiers(finished: ClassificationJob) -> Iterator[str]:
 
 
 def _confused(confusion: list[list[float]], classes: list[str]) -> Iterator[str]:
-    """The mistake that was made most often, whatever its class's size.
+    """Yield a sentence on the mistake that was made most often, whatever its class's size.
 
     >>> print(*_confused([[80, 15, 5], [0, 50, 0], [2, 3, 5]], ["A", "B", "C"]))
     The commonest mistake was to take A for B (60% of all mistakes).

@@ -106,6 +106,7 @@ def test_strange_and_incomplete_samples_are_flagged(api, classifiers):
     assert (ordinary["outlier"], centimetres["outlier"]) == (False, True) and "plant_height" in centimetres["reason"]
     assert centimetres["class"] is None
     assert (gap["class"], gap["imputed"]) == (NEW_SAMPLES.site.iloc[2], ["body"])
+    assert (empty["reason_code"], ordinary["reason_code"]) == ("too_few_traits", None)
     assert empty["class"] is None and "5 of the 31" in empty["reason"] and len(reply["warnings"]) == 3
     assert "'body'" in problem(assigning(api, classifiers["fisher"], NEW.drop(columns="body")), 422)
 

@@ -77,6 +77,7 @@ def test_a_sample_with_few_calls_gets_a_reason_and_no_value(api, model):
     assert poor["value"] is poor["resistant"] is poor["reliability"] is None and poor["call_rate"] == 0.05
     assert "10 of the model's 200" in poor["reason"] and "1 of 2 samples" in reply["warnings"][-1]
     assert good["value"] and good["reason"] is None
+    assert (poor["reason_code"], good["reason_code"]) == ("too_few_calls", None)
 
 
 @pytest.mark.parametrize("call", [3, -1, "x7", True, "A/G"])
