@@ -119,6 +119,15 @@ def examples(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(first if len(first) <= most else [*first[:most], "..."])
 
 
+def counted(items: Collection[object], one: str, several: str) -> Notice:
+    """Return the subject of a finding: how many items there are, with the words that agree.
+
+    >>> counted("ab", "marker has", "markers have")
+    '2 markers have'
+    """
+    return Notice("count", "{count:,} {words}", count=len(items), words=one if len(items) == 1 else several)
+
+
 def _wording(template: str, fields: dict[str, Any]) -> list[str | Setting]:
     parts: list[str | Setting] = []
     end = 0

@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from models.base.notices import Notice
+from models.base.notices import Notice, counted
 from models.genotypes import kernels
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.panel import QualityControl
@@ -390,12 +390,3 @@ def _on_dropped_markers(genotypes: Genotypes, rows: np.ndarray, typed: int) -> l
             )
         )
     return findings
-
-
-def counted(items: Collection[object], one: str, several: str) -> Notice:
-    """Return the subject of a finding: how many items there are, with the words that agree.
-
-    >>> counted("ab", "marker has", "markers have")
-    '2 markers have'
-    """
-    return Notice("count", "{count:,} {words}", count=len(items), words=one if len(items) == 1 else several)

@@ -1,5 +1,8 @@
 """Factors as arrays of levels, numbered from 0: counting, crossing and nesting them."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -52,3 +55,11 @@ def joint_groups(*labellings: np.ndarray) -> np.ndarray:
         firsts.append(first[inverse])
     links = np.tile(np.arange(size), len(labellings)), np.concatenate(firsts)
     return connected_components(coo_array((np.ones(len(links[0])), links), (size, size)), directed=False)[1]
+
+
+def repeated(keys: Iterable[Hashable]) -> list[list[int]]:
+    """Return the records of each key that has several."""
+    records_of = defaultdict(list)
+    for record, key in enumerate(keys):
+        records_of[key].append(record)
+    return [records for records in records_of.values() if len(records) > 1]

@@ -1,11 +1,14 @@
 """Judging a model's predictions by the scores that came later."""
 
+import math
 from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
 
+from models.base.errors import DataError
 from models.base.notices import Notice
+from models.cells.ids import near_matches, suggestion
 from models.genotypes.relatives import MIN_SHARED_CALLS
 from models.prediction.predictor import Predictor
 from models.trials.design import Design
@@ -16,6 +19,9 @@ from models.trials.trait import ScoreScale, Trait
 from models.validation.judgement import RealisedAccuracy, judge
 
 SUSPECT_GAIN = 0.15  # of predictive ability
+MIN_PLANTS = 5  # with fewer, the interval of a correlation spans nearly all values
+MOST_REVISED = 0.1  # a larger share was not just genotyped again
+SAME_PREDICTION = 1e-4  # a relative difference that rounding explains
 
 
 def judge_by_later_scores(
@@ -85,3 +91,81 @@ def _stretch(trained: Trait, later: Trait) -> float | None:
 def _less_covariates(y: np.ndarray, covariates: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """They are fitted beside the predictions, or a site that got the better plants would take the credit."""
     return y - covariates @ np.linalg.lstsq(np.column_stack([np.ones(len(y)), predicted, covariates]), y)[0][2:]
+
+
+def plants_to_judge(
+    model_id: str, predictor: Predictor, kept: dict[str, float], sheet: ScoreSheet
+) -> tuple[list[str], list[str]]:
+    """Return the plants that have a prediction and a score and were not trained on, and warnings of those left out.
+
+    `kept` has each predicted plant's breeding value, not rounded.
+    """
+    scored = kept.keys() & sheet.ids
+    trained_on = set(predictor.training_set.ids or ())
+    renamed = training_copies(predictor, {id: kept[id] for id in sorted(scored - trained_on)})
+    unpredicted = sorted(set(sheet.ids) - scored - trained_on)
+    left_out: list[str] = []
+    if renamed:
+        left_out.append(
+            Notice(
+                "training_plants_renamed",
+                "{count} plants have a training plant's calls, and were left out: {plants}.",
+                count=len(renamed),
+                plants=renamed,
+            )
+        )
+    if unpredicted:
+        alike = near_matches(unpredicted, sorted(kept.keys() - scored))
+        left_out.append(
+            Notice(
+                "scored_without_prediction",
+                "{count} scored plants have no kept prediction, and were left out: {plants}.{suggestion}",
+                count=len(unpredicted),
+                plants=unpredicted,
+                suggestion=suggestion(alike),
+            )
+        )
+    ids = sorted(scored - trained_on - set(renamed))
+    if len(ids) < MIN_PLANTS:
+        raise DataError(
+            "too_few_plants_to_judge",
+            "{count} plants outside the training have both a kept prediction of {model} and a score, and {fewest} are "
+            "needed. Predicted: {predicted}. Scored: {scored}.{left_out}",
+            count=len(ids),
+            model=model_id,
+            fewest=MIN_PLANTS,
+            predicted=list(kept),
+            scored=sheet.ids or "none",
+            left_out="".join(f" {reason}" for reason in left_out),
+        )
+    return ids, left_out
+
+
+def is_revised(earlier: float, later: float) -> bool:
+    """Return whether two predictions of one plant differ by more than rounding."""
+    return not math.isclose(earlier, later, rel_tol=SAME_PREDICTION)
+
+
+def predicted_twice(ids: list[str], revised: set[str], batches_named: bool) -> list[str]:
+    """Return a warning of plants with differing predictions. Many are refused, unless the user chose the batches."""
+    twice = sorted(revised.intersection(ids))
+    if not twice:
+        return []
+    if len(twice) > MOST_REVISED * len(ids) and not batches_named:
+        raise DataError(
+            "ids_reused",
+            "{count} of the {total} plants were predicted more than once, with different results: {plants}. Another "
+            "season may have used these IDs. Name the batches to judge in `predictions`.",
+            count=len(twice),
+            total=len(ids),
+            plants=twice,
+        )
+    return [
+        Notice(
+            "predicted_twice",
+            "{count} plants were predicted more than once, with different results, and the last counts: {plants}. To "
+            "use others, name them in `predictions`.",
+            count=len(twice),
+            plants=twice,
+        )
+    ]

@@ -12,7 +12,7 @@ from models.numerics.levels import count, nests, representatives
 from models.trials.adjustment import Components, adjust
 from models.trials.design import Design
 from models.trials.evaluations import Scoring
-from models.trials.records import Records, read_records
+from models.trials.records import Records
 from models.trials.score_sheet import GROUP, HIGHEST, LOWEST, RECORDS, ScoreSheet
 from models.trials.unfitted_columns import UnfittedColumns
 
@@ -37,7 +37,7 @@ def adjust_table(
             "no_scores", "{file} has no score in {columns}. Name another `trait`.", file=plots.file, columns=sheet.names
         )
     unfitted = UnfittedColumns.of(sheet, design)
-    records = read_records(sheet, unfitted.layout)
+    records = unfitted.records
     trial = records.trial
     adjustment = adjust(trial, progress)
     unfitted.refuse_unlike_groups(np.arange(len(sheet.ids)), adjustment.values)

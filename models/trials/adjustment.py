@@ -74,14 +74,15 @@ def adjust(trial: Trial, progress: Callable[[float], None] = lambda share: None)
 def _adjust(trial: Trial, progress: Callable[[float], None]) -> Adjustment:
     weights = trial.weights / trial.weights.mean()
     step = steps(1)
-    fixed = FixedPart(trial.slopes, [term.levels for term in trial.fixed], weights)
+    factors = [term.levels for term in trial.fixed]
+    fixed = FixedPart(trial.slopes, factors, weights)
     _check_fixed(trial, fixed)
     random, confounded = _separable(trial, fixed)
     model = MixedModel(
-        FixedTerms(trial.slopes, [term.levels for term in trial.fixed]),
+        FixedTerms(trial.slopes, factors),
         [RandomTerm(term.name, IndependentLevels(term.levels)) for term in random],
     )
-    maximum = model.fit(trial.y, weights, on_step=lambda: progress(1 - 0.8 ** next(step)))
+    maximum = model.fit(trial.y, weights, on_step=lambda: progress(1 - 0.8 ** next(step)), fixed_part=fixed)
 
     solution = maximum.point
     variances = solution.variances
@@ -156,15 +157,16 @@ def _separable(trial: Trial, fixed: FixedPart) -> tuple[list[Term], dict[str, st
     kept: list[Term] = []
     reasons: dict[str, str] = {}
     for term in sorted(trial.random, key=lambda term: term.role != "plant"):
-        twins = [other for other in kept if count(other.levels) == count(term.levels)]
+        as_fine = [other for other in kept if count(other.levels) == count(term.levels)]
+        twins = [other for other in as_fine if nests(term.levels, other.levels)]
         if count(term.levels) == len(trial.y):
             reason = "it has one record a level, so its variance is part of the residual's"
         elif count(term.levels) == 1:
             reason = "it has a single level"
         elif fixed.spans(term.levels):
             reason = "the fixed terms already account for its levels"
-        elif twin := next((other for other in twins if nests(term.levels, other.levels)), None):
-            reason = f"it groups the records just as {twin.name!r} does, whose variance includes it"
+        elif twins:
+            reason = f"it groups the records just as {twins[0].name!r} does, whose variance includes it"
         else:
             kept.append(term)
             continue

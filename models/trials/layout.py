@@ -32,7 +32,7 @@ class Layout:
 
         fixed = columns_of(design.fixed)
         nuisance = columns_of(design.nuisance or [])
-        random = columns_of(_interactions(sheet, fixed) if design.random is None else design.random)
+        random = columns_of(default_interactions(sheet, fixed) if design.random is None else design.random)
         if plant in fixed.values():
             random = {term: columns for term, columns in random.items() if columns != plant}
         elif plant not in random.values():  # or other terms would absorb differences among plants
@@ -91,13 +91,11 @@ class Layout:
         return not self.columns and not self.covariates
 
 
-def _interactions(sheet: ScoreSheet, fixed: dict[str, list[str]]) -> list[str]:
-    """The plant in each fixed environment. Its replicates there share that effect, and so are not independent."""
-    columns = dict.fromkeys(column for parts in fixed.values() for column in parts)
+def default_interactions(sheet: ScoreSheet, fixed: dict[str, list[str]]) -> list[str]:
+    """Return a random term for the plant in each fixed environment, since its replicates there share that effect."""
+    columns = list(dict.fromkeys(column for parts in fixed.values() for column in parts))
     environments = list(dict.fromkeys(name for parts in fixed.values() for name in _environments_among(sheet, parts)))
-    plots = crossed(sheet.rows)
-    if sheet.scoring.date_column or sheet.scoring.plot_columns is not None:
-        plots = crossed(sheet.plants, sheet.factor(columns), *map(sheet.levels, sheet.plot_columns))
+    plots = sheet.plots(columns) if sheet.declares_plots else crossed(sheet.rows)
     terms: dict[str, np.ndarray] = {}
     for parts in [*([name] for name in environments), environments]:
         cells = crossed(sheet.plants, sheet.factor(parts))

@@ -13,7 +13,7 @@ from models.numerics.levels import count, crossed, indicators, nests
 from models.trials.adjustment import Components, adjust
 from models.trials.design import Design, Term, Trial
 from models.trials.groupings import GroupTest
-from models.trials.records import Records, read_records
+from models.trials.records import Records
 from models.trials.score_sheet import GROUP, ScoreSheet
 from models.trials.trait import ScoreScale, Trait
 from models.trials.unfitted_columns import UnfittedColumns
@@ -42,7 +42,7 @@ def plant_values(
     assert isinstance(trait, Trait)
     sheet = sheet if design else sheet.of_plants(ids)
     unfitted = UnfittedColumns.of(sheet, design or _implied_design(sheet))
-    records = read_records(sheet, unfitted.layout)
+    records = unfitted.records
     warnings = unfitted.warnings
     if sheet.is_adjusted and trait.type != "continuous":
         trait = _as_continuous(trait)

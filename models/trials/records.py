@@ -76,7 +76,6 @@ def read_records(sheet: ScoreSheet, layout: Layout) -> Records:
 def _plots(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> np.ndarray:
     """Which scores become one record."""
     wide = len(sheet.names) > 1
-    declared = scoring.date_column or scoring.plot_columns is not None
     if scoring.combine is None and wide:
         raise DataError(
             "uncombined_columns",
@@ -85,18 +84,14 @@ def _plots(sheet: ScoreSheet, scoring: Scoring, layout: Layout) -> np.ndarray:
             columns=sheet.names,
             prefix=scoring.prefix,
         )
-    if not declared:
+    if not sheet.declares_plots:
         if scoring.combine is None or (scoring.combine == "mean" and (layout.is_empty or not wide)):
             return np.arange(len(sheet.scores))  # the model averages them, and counts each
         if layout.is_empty and scoring.combine != "audpc":
             return sheet.plants
         if wide:
             return crossed(sheet.rows)
-    if scoring.plot_columns is None:
-        others = [sheet.levels(column) for column in sheet.environment_columns]
-    else:
-        others = [sheet.factor(scoring.plot_columns)]
-    plots = crossed(sheet.plants, sheet.factor(layout.columns), *others)
+    plots = sheet.plots(layout.columns)
     if scoring.date_column or scoring.combine == "audpc":
         _require_one_score_a_date(sheet, scoring, plots)
     return plots

@@ -150,6 +150,19 @@ class ScoreSheet:
         """Return the file, row and column of a score, or of another cell in its row."""
         return self.phenotypes.place(self.rows[score], column or self.names[self.columns[score]])
 
+    @property
+    def declares_plots(self) -> bool:
+        """Whether a plot may have several rows. Otherwise each row is a plot."""
+        return bool(self.scoring.date_column) or self.scoring.plot_columns is not None
+
+    def plots(self, design_columns: list[str]) -> np.ndarray:
+        """Return each score's plot: its plant, in one level of the design and of the plot columns or environments."""
+        if self.scoring.plot_columns is None:
+            places = [self.levels(column) for column in self.environment_columns]
+        else:
+            places = [self.factor(self.scoring.plot_columns)]
+        return crossed(self.plants, self.factor(design_columns), *places)
+
     def subject(self, score: int, column: str | None = None) -> str:
         """A score's place and its plant, to open a sentence."""
         return f"{self.place(score, column)}: {self.ids[self.plants[score]]!r}"

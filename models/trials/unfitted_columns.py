@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from models.numerics.levels import count, crossed, group_means, nests, represent
 from models.trials.confounding import Confounding
 from models.trials.design import Design
 from models.trials.groupings import GroupTest, chance_of_difference, grades, is_scale
-from models.trials.layout import Layout
+from models.trials.layout import Layout, default_interactions
 from models.trials.records import Records, read_records
 from models.trials.score_sheet import GROUP, ScoreSheet
 
@@ -40,12 +41,14 @@ class UnfittedColumns:
         A block, row or the like that would is added to the layout. Any other such column is refused.
         """
         unfitted = cls._left_by(sheet, design, Layout.read(sheet, design))
-        while biasing := unfitted._unequal_conditions():
+        biasing = unfitted._unequal_conditions()
+        while biasing:
             worst = unfitted._to_fit(biasing)[0]
             spans_plots = sheet.scoring.combine in ("max", "min") and not sheet.scoring.date_column
             if spans_plots or not named(WITHIN_FIELD_NAME, [worst]) or not sheet.levels(worst).all():
                 raise unfitted._unequal_conditions_error(biasing)
             unfitted = cls._left_by(sheet, design, unfitted.layout.with_blocks(sheet, worst))
+            biasing = unfitted._unequal_conditions()
         return unfitted
 
     @classmethod
@@ -62,13 +65,26 @@ class UnfittedColumns:
         ]
         return cls(sheet, design, layout, columns)
 
+    @cached_property
+    def records(self) -> Records:
+        """The trial's records under this layout."""
+        return read_records(self.sheet, self.layout)
+
+    def _plot_records(self) -> Records:
+        """A maximum or minimum may span the very conditions in question, so its scores stand in for it."""
+        scoring = self.sheet.scoring
+        if scoring.combine not in ("max", "min"):
+            return self.records
+        as_means = scoring.model_copy(update={"combine": "mean", "allow_unequal_evaluations": True})
+        return read_records(replace(self.sheet, scoring=as_means), self.layout)
+
     def _unequal_conditions(self) -> list[str]:
         """The columns that vary within plants and bias their values, the worst first."""
         sheet = self.sheet
         varying = [column for column in self.columns if not nests(sheet.plants, sheet.levels(column))]
         if not varying:
             return []
-        records = _plot_records(sheet, self.layout)
+        records = self._plot_records()
         trial = records.trial
         scores = representatives(records.of_score)
         by_plot = [column for column in varying if nests(records.of_score, sheet.levels(column))]
@@ -207,16 +223,19 @@ class UnfittedColumns:
         return kept
 
     def _design_with(self, columns: list[str]) -> Setting:
+        """The design to suggest: these columns as a fixed term, and the plant within it where it is replicated."""
         sheet = self.sheet
         term = ":".join(columns)
         cells = crossed(sheet.plants, *map(sheet.levels, columns))
         is_replicated = count(sheet.plants) < count(cells) < count(crossed(sheet.rows))
         random = self.design.random or []
-        if is_replicated and (random or not self.design.fixed):
+        is_fitted_by_default = default_interactions(sheet, {term: columns}) == [f"id:{term}"]
+        if is_replicated and (random or not (self.design.fixed or is_fitted_by_default)):
             random = list(dict.fromkeys(["id", *random, f"id:{term}"]))
         return self._changed_design(fixed=[*self.design.fixed, term], random=random)
 
     def _changed_design(self, **changes: list[str]) -> Setting:
+        """The design with these changes, as a setting to send. Empty lists are left out."""
         fields = self.design.model_dump(include=set(Design.model_fields)) | changes
         return Setting(setting="design", value={name: terms for name, terms in fields.items() if terms})
 
@@ -232,11 +251,3 @@ def _holds_labels(sheet: ScoreSheet, column: str) -> bool:
         return False
     levels = sheet.levels(column)
     return np.ptp(levels) > 0 and np.mean(levels == 0) <= MOST_BLANK
-
-
-def _plot_records(sheet: ScoreSheet, layout: Layout) -> Records:
-    """A maximum or minimum may span the very conditions in question, so its scores stand in for it."""
-    if sheet.scoring.combine in ("max", "min"):
-        as_means = sheet.scoring.model_copy(update={"combine": "mean", "allow_unequal_evaluations": True})
-        sheet = replace(sheet, scoring=as_means)
-    return read_records(sheet, layout)

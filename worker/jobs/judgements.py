@@ -1,6 +1,5 @@
 """Judging a model's kept predictions by the scores that came later."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +15,18 @@ from app.store.archive import Archiver
 from app.store.models import find_model, predictor_of
 from app.store.tables import Model, Prediction
 from models.base.errors import DataError
-from models.base.notices import Notice
 from models.cells.names import squeezed
-from models.prediction.later_scores import against_promise, judge_by_later_scores, training_copies
-from models.prediction.predictor import Predictor
+from models.prediction.later_scores import (
+    against_promise,
+    is_revised,
+    judge_by_later_scores,
+    plants_to_judge,
+    predicted_twice,
+)
 from models.trials.score_sheet import ScoreSheet
 from models.trials.trait import Trait
-from worker.shared.ids import load_matched, near_matches, suggestion
+from worker.shared.ids import load_matched
 from worker.steps import Context, Done
-
-MIN_PLANTS = 5
-MOST_REVISED = 0.1  # a larger share was not just genotyped again
 
 
 class LaterTrait(Trait):
@@ -40,7 +40,7 @@ class KeptPrediction(NamedTuple):
 
 
 def start(context: Context) -> Done:
-    """Compare each plant's latest kept prediction with its scores. Training plants do not count."""
+    """Return how each plant's latest kept prediction agrees with its scores. Training plants do not count."""
     store = context.store
     request = JUDGEMENT.request_of(context.job)
     model = find_model(store, request.model)
@@ -50,8 +50,9 @@ def start(context: Context) -> Done:
     columns = [request.column] if isinstance(request.column, str) else request.column or view.trait.columns
     scores, matching_warnings = load_matched(store, request.phenotypes, kept, request.aliases, columns)
     sheet = ScoreSheet.read(scores, _later_trait(view.trait, request, scores))
-    ids, left_out = _new_plants(model, predictor, kept, sheet)
-    twice = _predicted_twice(ids, revised, batches_named=bool(request.predictions))
+    breeding_values = {id: prediction.breeding_value for id, prediction in kept.items()}
+    ids, left_out = plants_to_judge(model.id, predictor, breeding_values, sheet)
+    twice = predicted_twice(ids, revised, batches_named=bool(request.predictions))
 
     predicted = np.array([kept[id].value for id in ids])
     called = np.array([kept[id].resistant for id in ids])
@@ -92,7 +93,7 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
             if row["value"] is None:
                 continue
             prediction = KeptPrediction(row["value"], row["resistant"], breeding_value)
-            if not math.isclose(latest.get(row["id"], prediction).value, prediction.value, rel_tol=1e-4):
+            if row["id"] in latest and is_revised(latest[row["id"]].value, prediction.value):
                 revised.add(row["id"])
             latest[row["id"]] = prediction
     if not latest:
@@ -103,76 +104,6 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
             model=model.id,
         )
     return latest, revised
-
-
-def _new_plants(
-    model: Model, predictor: Predictor, kept: dict[str, KeptPrediction], sheet: ScoreSheet
-) -> tuple[list[str], list[str]]:
-    """The plants that have a prediction and a score and were not trained on, and warnings of those left out."""
-    scored = kept.keys() & sheet.ids
-    trained_on = set(predictor.training_set.ids or ())
-    renamed = training_copies(predictor, {id: kept[id].breeding_value for id in sorted(scored - trained_on)})
-    unpredicted = sorted(set(sheet.ids) - scored - trained_on)
-    left_out: list[str] = []
-    if renamed:
-        left_out.append(
-            Notice(
-                "training_plants_renamed",
-                "{count} plants have a training plant's calls, and were left out: {plants}.",
-                count=len(renamed),
-                plants=renamed,
-            )
-        )
-    if unpredicted:
-        alike = near_matches(unpredicted, sorted(kept.keys() - scored))
-        left_out.append(
-            Notice(
-                "scored_without_prediction",
-                "{count} scored plants have no kept prediction, and were left out: {plants}.{suggestion}",
-                count=len(unpredicted),
-                plants=unpredicted,
-                suggestion=suggestion(alike),
-            )
-        )
-    ids = sorted(scored - trained_on - set(renamed))
-    if len(ids) < MIN_PLANTS:
-        raise DataError(
-            "too_few_plants_to_judge",
-            "{count} plants outside the training have both a kept prediction of {model} and a score, and {fewest} are "
-            "needed. Predicted: {predicted}. Scored: {scored}.{left_out}",
-            count=len(ids),
-            model=model.id,
-            fewest=MIN_PLANTS,
-            predicted=list(kept),
-            scored=sheet.ids or "none",
-            left_out="".join(f" {reason}" for reason in left_out),
-        )
-    return ids, left_out
-
-
-def _predicted_twice(ids: list[str], revised: set[str], batches_named: bool) -> list[str]:
-    """A warning of plants with differing predictions. Many of them are refused, unless the user chose the batches."""
-    twice = sorted(revised.intersection(ids))
-    if not twice:
-        return []
-    if len(twice) > MOST_REVISED * len(ids) and not batches_named:
-        raise DataError(
-            "ids_reused",
-            "{count} of the {total} plants were predicted more than once, with different results: {plants}. Another "
-            "season may have used these IDs. Name the batches to judge in `predictions`.",
-            count=len(twice),
-            total=len(ids),
-            plants=twice,
-        )
-    return [
-        Notice(
-            "predicted_twice",
-            "{count} plants were predicted more than once, with different results, and the last counts: {plants}. To "
-            "use others, name them in `predictions`.",
-            count=len(twice),
-            plants=twice,
-        )
-    ]
 
 
 def _later_trait(trained: Trait, request: JudgementRequest, scores: Phenotypes) -> Trait:

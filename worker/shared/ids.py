@@ -1,6 +1,5 @@
 """Joining records to plants: which column holds the IDs, and the other names that plants go by."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -12,27 +11,8 @@ from app.store import Store
 from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
-from models.cells.names import plain, squeezed
-
-
-def near_matches(scored: list[str], genotyped: list[str]) -> dict[str, str]:
-    """Return the IDs that differ only in case, punctuation or leading zeros. They are suggested, never applied."""
-
-    def essence(id: str) -> str:
-        return re.sub(r"(?<!\d)0+(?=\d)", "", plain(id))
-
-    lookalikes = {essence(id): id for id in genotyped}
-    return {id: lookalikes[essence(id)] for id in scored[:1000] if essence(id) in lookalikes}
-
-
-def suggestion(alike: dict[str, str]) -> str:
-    """Return a clause that asks whether the first few near matches are the same plants, or "" if there are none."""
-    clause = ""
-    for scored, genotyped in reversed(list(alike.items())[:3]):
-        clause = Notice(
-            "similar_ids", " Is {id!r} the same as {similar!r}?{more}", id=scored, similar=genotyped, more=clause
-        )
-    return clause
+from models.cells.ids import near_matches as near_matches
+from models.cells.names import squeezed
 
 
 def understood_of(dataset: Dataset) -> Understood:

@@ -107,15 +107,17 @@ class MixedModel:
         precise: bool = True,
         on_step: Callable[[], None] = lambda: None,
         products: SharedProducts | None = None,
+        fixed_part: FixedPart | None = None,
     ) -> Maximum[Any]:
         """Return the REML variances, with the residual's last, and the solver's solution at them.
 
         Without `precise`, a large genomic model stops a little short. `products` lets a job's folds share work.
+        `fixed_part` is the fixed terms as factorised for these weights, if the caller has them already.
         """
         structures = [term.structure for term in self.random]
         factors = [each.levels for each in structures if isinstance(each, IndependentLevels)]
         if len(factors) == len(structures):
-            fixed = FixedPart(self.fixed.covariates, self.fixed.factors, weights)
+            fixed = fixed_part or FixedPart(self.fixed.covariates, self.fixed.factors, weights)
             return FactorModel(y - y.mean(), fixed, factors).fit(on_step)
 
         design = self.fixed.design_matrix()

@@ -6,22 +6,24 @@ from app.features.quality.job import admit_quality
 from app.features.quality.schemas import (
     COMPONENTS,
     IdMatches,
+    PhenotypeQuality,
     QualityRequest,
     QualityResult,
     QualitySummary,
     QualityTables,
 )
 from app.features.trainings.schemas import Listed
-from app.formats import Phenotypes
+from app.formats.phenotypes.id_column import Column
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
+from app.store.rows import Rows
 from app.store.tables import QualityReport, new_id
-from models.base.notices import Notice, examples
-from models.genotypes.quality import check_genotypes, counted
+from models.cells.ids import IdOverlap
+from models.genotypes.quality import check_genotypes
+from models.prediction.cohort import MIN_PLANTS
+from models.trials.table_checks import check_repeats, check_scores, plant_families
 from worker.jobs.quality.genotypes import genotype_summary, marker_table, sample_table
-from worker.jobs.quality.phenotypes import check_repeats, check_scores
-from worker.jobs.trainings.cohort import MIN_PLANTS
-from worker.shared.ids import load_matched, load_records, near_matches
+from worker.shared.ids import load_matched, load_records
 from worker.steps import Context, Done
 
 
@@ -40,10 +42,11 @@ def start(context: Context) -> Done:
     family_of = None
     if request.phenotypes and genotypes:
         phenotypes, warnings = load_matched(store, request.phenotypes, genotypes.samples, request.aliases)
-        summary.ids, on_ids = _match_ids(set(phenotypes.ids), set(genotypes.samples))
-        summary.findings += warnings + on_ids
+        overlap = IdOverlap.of(phenotypes.ids, genotypes.samples)
+        summary.ids = _id_matches(overlap)
+        summary.findings += warnings + overlap.findings()
         if request.family_column:
-            family_of, on_families = _families(phenotypes, request.family_column)
+            family_of, on_families = plant_families(phenotypes, request.family_column)
             summary.findings += on_families
     elif request.phenotypes:
         phenotypes = load_records(store, store.dataset(request.phenotypes, "phenotypes"))
@@ -57,9 +60,12 @@ def start(context: Context) -> Done:
         summary.findings += checks.findings
         tables = QualityTables(marker_table(genotypes, checks), sample_table(genotypes, checks, family_of or {}))
     if phenotypes and scores:
-        summary.phenotypes = scores.summary
-        summary.findings += check_repeats(phenotypes) + scores.findings
-        tables = replace(tables, scores=scores.distributions)
+        summary.phenotypes = PhenotypeQuality(
+            samples=len(set(phenotypes.ids)), records=len(phenotypes.ids), numeric_columns=len(scores.distributions)
+        )
+        row_numbers = [name for name, cells in phenotypes.columns.items() if Column(name, cells).counts_rows]
+        summary.findings += check_repeats(phenotypes, row_numbers) + scores.findings
+        tables = replace(tables, scores=Rows.of(scores.distributions))
 
     report = QualityReport(
         id=new_id("qr"),
@@ -72,60 +78,10 @@ def start(context: Context) -> Done:
     return Done([report], QualityResult(report_id=report.id, **summary.model_dump()))
 
 
-def _match_ids(scored: set[str], genotyped: set[str]) -> tuple[IdMatches, list[Notice]]:
-    """Return how the two datasets' IDs match, and findings on those that do not."""
-    only_scored = sorted(scored - genotyped)
-    only_genotyped = sorted(genotyped - scored)
-    lookalikes = near_matches(only_scored, only_genotyped)
-    findings = []
-    if scored.isdisjoint(genotyped):
-        findings.append(
-            Notice(
-                "no_shared_ids", "No ID is in both datasets. Check `id_column`, or give an alias table in `aliases`."
-            )
-        )
-    if only_scored:
-        subject = counted(only_scored, "ID of the phenotypes has", "IDs of the phenotypes have")
-        findings.append(
-            Notice("not_genotyped", "{subject} no genotype: {plants}.", subject=subject, plants=only_scored)
-        )
-    if only_genotyped:
-        subject = counted(only_genotyped, "genotyped sample has", "genotyped samples have")
-        findings.append(
-            Notice("not_phenotyped", "{subject} no phenotypes: {plants}.", subject=subject, plants=only_genotyped)
-        )
-    if lookalikes:
-        pairs = "; ".join(f"{examples([one])} and {examples([other])}" for one, other in list(lookalikes.items())[:3])
-        findings.append(
-            Notice(
-                "similar_ids",
-                "Some unmatched IDs look alike: {pairs}. If they are the same plants, give an alias table.",
-                pairs=pairs,
-            )
-        )
-    matches = IdMatches(
-        matched=len(scored & genotyped),
-        without_genotypes=Listed.of(only_scored),
-        without_phenotypes=Listed.of(only_genotyped),
-        near_matches=lookalikes,
+def _id_matches(overlap: IdOverlap) -> IdMatches:
+    return IdMatches(
+        matched=len(overlap.shared),
+        without_genotypes=Listed.of(overlap.only_scored),
+        without_phenotypes=Listed.of(overlap.only_genotyped),
+        near_matches=overlap.near_matches,
     )
-    return matches, findings
-
-
-def _families(phenotypes: Phenotypes, column: str) -> tuple[dict[str, str], list[Notice]]:
-    """Return the family of each plant whose records agree on one, and a finding on the others."""
-    pairs = [(id, family) for id, family in zip(phenotypes.ids, phenotypes.labels(column), strict=True) if family]
-    family_of = dict(pairs)
-    conflicting = sorted({id for id, family in pairs if family != family_of[id]})
-    if not conflicting:
-        return family_of, []
-    for id in conflicting:
-        del family_of[id]
-    finding = Notice(
-        "several_families",
-        "{subject} records in several families, and {verb} checked against none: {plants}.",
-        subject=counted(conflicting, "plant has", "plants have"),
-        verb="is" if len(conflicting) == 1 else "are",
-        plants=conflicting,
-    )
-    return family_of, [finding]

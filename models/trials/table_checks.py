@@ -1,32 +1,28 @@
-"""The part of a quality report that describes the phenotypes' numeric columns, and finds records entered twice."""
+"""Checks of a table of phenotypes: its numeric columns, records entered twice, and plants in several families."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from app.features.quality.schemas import PhenotypeQuality, ScoreDistribution
-from app.formats import Phenotypes
-from app.formats.phenotypes.id_column import Column
-from app.store.rows import Rows
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import Notice, counted
 from models.cells.classes import coefficient_of_infection
 from models.cells.names import LAYOUT_NAME, PARENT_NAME, named
 from models.cells.numerals import MISSING_NUMBERS, readings
-from models.genotypes.quality import counted
-from models.trials.distributions import describe, far_outliers
+from models.cells.phenotypes import Phenotypes
+from models.numerics.levels import repeated
+from models.trials.distributions import ScoreDistribution, far_outliers
 
 LARGEST_SCORE = 1e100  # its square is finite
-
-MOST_SHOWN = 10
+MOST_SHOWN = 10  # IDs, and rows of each, so that a message stays short
+MOST_SAMPLED = 1000  # cells, which are enough to tell a column of numbers from one of words
+ONE_A_PLOT = 0.98  # the share of rows that a layout must tell apart, which allows for a few slips
 
 
 class ScoreChecks(NamedTuple):
-    summary: PhenotypeQuality
-    distributions: Rows  # a row for each numeric column
+    distributions: list[ScoreDistribution]  # one for each numeric column
     scored: set[str]  # the plants that have a score
     findings: list[Notice]
 
@@ -64,7 +60,7 @@ def check_scores(phenotypes: Phenotypes) -> ScoreChecks:
             findings.append(Notice("huge_score", "{place}: the number is too large to be a score.", place=place))
         else:
             far = np.flatnonzero(far_outliers(column)).tolist()
-            distributions.append(_distribution(phenotypes, name, column, far))
+            distributions.append(ScoreDistribution.of(phenotypes, name, column, far))
             if not _is_factor(name):
                 findings += _on_outliers(phenotypes, name, column, far)
                 is_scored |= ~np.isnan(column)
@@ -77,15 +73,13 @@ def check_scores(phenotypes: Phenotypes) -> ScoreChecks:
                 columns=empty,
             )
         )
-    summary = PhenotypeQuality(
-        samples=len(set(phenotypes.ids)), records=len(phenotypes.ids), numeric_columns=len(distributions)
-    )
-    return ScoreChecks(summary, Rows.of(distributions), set(compress(phenotypes.ids, is_scored)), findings)
+    return ScoreChecks(distributions, set(compress(phenotypes.ids, is_scored)), findings)
 
 
 def _are_mostly_scores(labels: list[str]) -> bool:
+    """Whether at least half of the filled cells are numbers, percentages or rust readings."""
     filled = [label for label in labels if label.lower() not in MISSING_NUMBERS]
-    sample = filled[:: len(filled) // 1000 + 1]
+    sample = filled[:: len(filled) // MOST_SAMPLED + 1]
     scores = [label for label in sample if readings(label.rstrip("% ")) or coefficient_of_infection(label) is not None]
     return 2 * len(scores) >= len(sample)
 
@@ -93,16 +87,6 @@ def _are_mostly_scores(labels: list[str]) -> bool:
 def _is_factor(name: str) -> bool:
     """Whether the column's numbers only name plots, years or parents."""
     return bool(named(LAYOUT_NAME, [name]) or named(PARENT_NAME, [name]))
-
-
-def _distribution(phenotypes: Phenotypes, name: str, column: np.ndarray, far: list[int]) -> ScoreDistribution:
-    return ScoreDistribution(
-        column=name,
-        **describe(column),
-        outlier_ids=[phenotypes.ids[record] for record in far],
-        outlier_rows=[phenotypes.lines[record] for record in far],
-        outlier_values=column[far].tolist(),
-    )
 
 
 def _on_outliers(phenotypes: Phenotypes, name: str, column: np.ndarray, far: list[int]) -> list[Notice]:
@@ -125,19 +109,22 @@ def _on_outliers(phenotypes: Phenotypes, name: str, column: np.ndarray, far: lis
     return [finding]
 
 
-def check_repeats(phenotypes: Phenotypes) -> list[Notice]:
-    """Return findings on repeated rows and, where most plants have one record, on repeated IDs."""
+def check_repeats(phenotypes: Phenotypes, row_numbers: Collection[str] = ()) -> list[Notice]:
+    """Return findings on repeated rows and, where most plants have one record, on repeated IDs.
+
+    `row_numbers` are columns that only count the rows, in which even copies differ.
+    """
     ids = phenotypes.ids
-    by_plant = _repeated(ids)
+    by_plant = repeated(ids)
     if not by_plant:
         return []
-    others = [Column(name, cells) for name, cells in phenotypes.columns.items() if name != phenotypes.id_column]
-    copies = _repeated(zip(ids, *(column.cells for column in others if not column.counts_rows), strict=True))
+    others = [cells for name, cells in phenotypes.columns.items() if name not in (phenotypes.id_column, *row_numbers)]
+    copies = repeated(zip(ids, *others, strict=True))
     distinct_rows = len(ids) - sum(len(records) - 1 for records in copies)
     plants = len(set(ids))
     has_one_each = 2 * len(by_plant) <= plants or distinct_rows == plants
     layout = [phenotypes.columns[name] for name in named(LAYOUT_NAME, list(phenotypes.columns))]
-    has_one_a_plot = bool(layout) and len(set(zip(ids, *layout, strict=True))) >= 0.98 * distinct_rows
+    has_one_a_plot = bool(layout) and len(set(zip(ids, *layout, strict=True))) >= ONE_A_PLOT * distinct_rows
 
     findings = []
     if copies and (has_one_each or has_one_a_plot):
@@ -165,14 +152,6 @@ def check_repeats(phenotypes: Phenotypes) -> list[Notice]:
     return findings
 
 
-def _repeated(keys: Iterable[Hashable]) -> list[list[int]]:
-    """The records of each key that has several."""
-    records_of = defaultdict(list)
-    for record, key in enumerate(keys):
-        records_of[key].append(record)
-    return [records for records in records_of.values() if len(records) > 1]
-
-
 def _listed(phenotypes: Phenotypes, groups: list[list[int]]) -> str:
     shown = []
     for records in groups[:MOST_SHOWN]:
@@ -180,3 +159,22 @@ def _listed(phenotypes: Phenotypes, groups: list[list[int]]) -> str:
         shown.append(f"{phenotypes.ids[records[0]]!r} (rows {rows}{', ...' * (len(records) > MOST_SHOWN)})")
     more = f", and {len(groups) - MOST_SHOWN:,} more" if len(groups) > MOST_SHOWN else ""
     return ", ".join(shown) + more
+
+
+def plant_families(phenotypes: Phenotypes, column: str) -> tuple[dict[str, str], list[Notice]]:
+    """Return the family of each plant whose records agree on one, and a finding on the others."""
+    pairs = [(id, family) for id, family in zip(phenotypes.ids, phenotypes.labels(column), strict=True) if family]
+    family_of = dict(pairs)
+    conflicting = sorted({id for id, family in pairs if family != family_of[id]})
+    if not conflicting:
+        return family_of, []
+    for id in conflicting:
+        del family_of[id]
+    finding = Notice(
+        "several_families",
+        "{subject} records in several families, and {verb} checked against none: {plants}.",
+        subject=counted(conflicting, "plant has", "plants have"),
+        verb="is" if len(conflicting) == 1 else "are",
+        plants=conflicting,
+    )
+    return family_of, [finding]
