@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, Field, PlainSerializer, WrapValidator, computed_field, model_validator
 
 UNRECORDED = "unrecorded"  # the code of a warning that release 0.1.0 stored as text alone
-MOST_ITEMS, LONGEST_TEXT = 100, 1000  # that a field keeps
+MOST_ITEMS = 100  # of a list, that a field keeps
+LONGEST_TEXT = 1000  # characters that a field keeps
 SETTING = re.compile(r"`([\w.{}]+)(?:=([^`]+))?`")
 
 

@@ -23,6 +23,7 @@ from models.breeding.parents import Parents
 from models.breeding.scales import TraitScale
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
+from models.numerics.tiny import TINY
 
 ADDITIVE_ABOVE = 0.9  # of the variance of a model's values
 
@@ -241,7 +242,7 @@ def _flattening(traits: list[TraitProgeny], whole: bool, share: float = 1) -> np
         else:
             sds = component.curve.sds(trait.means, trait.predicted, unseen)
         on_curves.append((component.slope * component.stretch * sds) ** 2)
-    return np.sum(on_curves, 0) / np.maximum(np.sum(on_lines, 0), 1e-300, dtype=np.float64)
+    return np.sum(on_curves, 0) / np.maximum(np.sum(on_lines, 0), TINY, dtype=np.float64)
 
 
 def _check_count(found: int, wanted: int, inbreeding: np.ndarray) -> list[Notice]:

@@ -18,6 +18,7 @@ from models.base.notices import Notice
 from models.breeding.scales import LiabilityCurve
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
+from models.numerics.tiny import TINY
 from models.prediction.predictions import Predictions
 from models.prediction.predictor import Predictor
 
@@ -109,7 +110,7 @@ class IndexComponent:
             return cls(float(origin), weight * predictor.sign / stretch, stretch, curve)
         variance = predictor.uncertainty.additive_variance * plants.self_kinship().mean()
         unit = max(stretch * np.sqrt(variance), trained.std())  # known markers add to what GBLUP's variance explains
-        return cls(float(trained.mean()), weight * predictor.sign / max(unit, 1e-300), stretch)
+        return cls(float(trained.mean()), weight * predictor.sign / max(unit, TINY), stretch)
 
     def of_predictions(self, predictions: np.ndarray, variances: np.ndarray | float = 0) -> np.ndarray:
         """Return what the trait adds to each plant's index or, with `variances`, to each family's mean index."""

@@ -8,6 +8,7 @@ from models.numerics.jit import kernel
 
 UNLINKED = 1000.0  # Morgans between chromosomes, and around a marker with no place
 PHASE_MEMORY = 0.1  # Morgans, over which earlier calls count toward a guess of phase
+WEAKEST_LINK = 1e-6  # a weaker one tells nothing of a phase
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Linkage:
         phases = np.array(phases, np.float32, order="C")
         if np.count_nonzero(phases) < np.count_nonzero(heterozygous):
             links = self.links(1 / PHASE_MEMORY).astype(np.float32)
-            _follow(phases, heterozygous, np.ascontiguousarray(relatives, np.float32), links * (links > 1e-6))
+            _follow(phases, heterozygous, np.ascontiguousarray(relatives, np.float32), links * (links > WEAKEST_LINK))
         return phases
 
 
@@ -61,8 +62,10 @@ def _accumulate(sums: np.ndarray, links: np.ndarray) -> None:
 @kernel
 def _follow(phases: np.ndarray, heterozygous: np.ndarray, relatives: np.ndarray, links: np.ndarray) -> None:
     """A plant's `likeness` says how much each relative has lately resembled its first haplotype over its second."""
-    plants, others = phases.shape[1], relatives.shape[1]
-    likeness, fading = np.zeros((plants, others), np.float32), np.zeros(plants, np.float32)
+    plants = phases.shape[1]
+    others = relatives.shape[1]
+    likeness = np.zeros((plants, others), np.float32)
+    fading = np.zeros(plants, np.float32)
     for place in range(len(phases)):
         for plant in range(plants):
             fading[plant] *= links[place]
@@ -73,6 +76,8 @@ def _follow(phases: np.ndarray, heterozygous: np.ndarray, relatives: np.ndarray,
                 for other in range(others):
                     agreement += likeness[plant, other] * relatives[place, other]
                 phases[place, plant] = -1 if agreement < 0 else 1
-            kept, phase, fading[plant] = fading[plant], phases[place, plant], 1
+            kept = fading[plant]
+            phase = phases[place, plant]
+            fading[plant] = 1
             for other in range(others):
                 likeness[plant, other] = kept * likeness[plant, other] + phase * relatives[place, other]

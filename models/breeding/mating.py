@@ -86,13 +86,14 @@ class _Search:
         self.costs = costs
         self.cap = cap
         self.chosen: list[Pair] = []
+        # What each cross would gain as the plan's only one.
         self._alone = merits - costs.diagonal()[:, None] - costs.diagonal() - 2 * costs
 
     def add_best(self) -> bool:
         """Add the cross that gains most, and return whether there was one to add."""
         uses = self._uses()
-        by_parent = np.where(uses < self.cap, 2 * self.costs @ uses, np.inf)
-        gains = self._alone - by_parent[:, None] - by_parent
+        cost_of_use = np.where(uses < self.cap, 2 * self.costs @ uses, np.inf)  # of one more cross, by parent
+        gains = self._alone - cost_of_use[:, None] - cost_of_use
         for pair in self.chosen:
             gains[pair] = -np.inf
         best = divmod(int(gains.argmax()), len(gains))

@@ -20,6 +20,8 @@ INBRED_BELOW = 0.25  # of the heterozygosity that random mating would give
 NEGLIGIBLE = 0.05  # a share of calls or markers
 UNPLACED = ["", "0", "00", "chr0", "chr00", "un", "chrun", "unknown"]  # where assemblies put the leftover contigs
 MOST_RELATIVES = 64  # of the candidates, and again of the training plants, to guess phase from
+COMMON_DOSAGE = 0.7  # the furthest a common marker's mean dosage lies from 1: a minor frequency of 0.15
+OUTBRED = 0.2  # the heterozygosity from which a common marker with no heterozygote is no accident
 
 
 @dataclass(frozen=True)
@@ -246,12 +248,13 @@ def _places(markers: Markers, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _dominant_share(predictor: Predictor) -> float:
     """Return the share of common markers that are never heterozygous, in training plants outbred at the rest."""
     calls = predictor.training.calls
-    common = np.flatnonzero(np.abs(predictor.panel.means - 1) < 0.7)
+    common = np.flatnonzero(np.abs(predictor.panel.means - 1) < COMMON_DOSAGE)
     shares = _heterozygous(gather(calls, _spread(len(calls)), common)).mean(axis=0)
-    return float(np.mean(shares == 0)) if shares.any() and shares[shares > 0].mean() > 0.2 else 0.0
+    return float(np.mean(shares == 0)) if shares.any() and shares[shares > 0].mean() > OUTBRED else 0.0
 
 
 def _heterozygous(calls: np.ndarray) -> np.ndarray:
+    """Which diploid dosages are nearest to one copy."""
     return (calls > 0.5) & (calls < 1.5)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import ndtri
 
+from models.numerics.tiny import TINY
 from models.prediction.predictor import Predictor
 from models.prediction.tuned_fits import SearchedFit, SelectedFit
 from models.training.posterior_fit import PosteriorFit
@@ -110,11 +111,11 @@ class TraitScale:
         """Return the regression of the training plants' values on their breeding values."""
         breeding_values = predictor.breeding_values(predictor.typical_plants)
         values = predictor.typical_values
-        slope = np.cov(breeding_values, values)[0, 1] / max(breeding_values.var(ddof=1), 1e-300)
+        slope = np.cov(breeding_values, values)[0, 1] / max(breeding_values.var(ddof=1), TINY)
         line = np.array([slope, values.mean() - slope * breeding_values.mean()])
         fitted = curve.values(breeding_values) if curve else np.polyval(line, breeding_values)
         scatter = float(np.var(values - fitted))
-        return cls(predictor, line, curve, scatter, 1 - scatter / max(float(values.var()), 1e-300))
+        return cls(predictor, line, curve, scatter, 1 - scatter / max(float(values.var()), TINY))
 
     def values(self, breeding_values: np.ndarray) -> np.ndarray:
         """Return the values expected of plants with these breeding values."""
@@ -137,5 +138,5 @@ class TraitScale:
         def probabilities(breeding_values: np.ndarray) -> np.ndarray:
             return calibration.probabilities(self.predictor.sign * self.values(breeding_values))
 
-        spreads = np.sqrt(variances + self.scatter / max(self.line[0] ** 2, 1e-300))
+        spreads = np.sqrt(variances + self.scatter / max(self.line[0] ** 2, TINY))
         return _normal_average(probabilities, means, spreads)

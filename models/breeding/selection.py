@@ -16,7 +16,9 @@ from models.genotypes.plants import Plants
 from models.numerics.kmeans import squared_distances
 from models.numerics.threads import blocks
 
-MOST_MARKERS, MOST_PLANTS = 1000, 1000  # evenly spread, which is enough to tell a stranger
+MOST_MARKERS = 1000  # evenly spread, which is enough to tell a stranger
+MOST_PLANTS = 1000  # likewise
+SELECTED_ONE_IN = 10  # plants, where no count is given: a usual intensity
 
 
 Purpose = Literal["clones", "parents"]
@@ -77,7 +79,7 @@ def select(
 
     family_of = family_of or {}
     families = [family_of.get(id, "") for id in ids]
-    wanted = count or max(round(competing.sum() / 10), 1)
+    wanted = count or max(round(competing.sum() / SELECTED_ONE_IN), 1)
     taken, passed_over = take_best(order[decisions[order] == "reserve"], families, wanted, max_per_family)
     decisions[taken] = "selected"
     decisions[passed_over] = "family_full"

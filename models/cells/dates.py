@@ -16,7 +16,7 @@ COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
 def readings(cell: str) -> dict[str, int]:
-    """The cell's day number under each order of day, month and year that makes it a date.
+    """Return the cell's day number under each order of day, month and year that makes it a date.
 
     >>> list(readings("2024-06-05 09:30")), list(readings("5/6/2024")), readings("35")
     (['%Y-%m-%d'], ['%d-%m-%Y', '%m-%d-%Y'], {})
@@ -30,7 +30,7 @@ def readings(cell: str) -> dict[str, int]:
 
 
 def to_days(cells: Iterable[str], place: Callable[[str], str]) -> dict[str, int]:
-    """Each cell's day number. The column must fit one order of day and month: none is guessed."""
+    """Return each cell's day number. The column must fit one order of day and month: none is guessed."""
     found = {cell: readings(cell) for cell in dict.fromkeys(cells)}
     orders = set(ORDERS)
     for cell, days in found.items():

@@ -37,13 +37,13 @@ PUNCTUATION = re.compile(r"[\W_]")
 
 
 def plain(name: str) -> str:
-    """A name without case, spaces or punctuation."""
+    """Return a name without case, spaces or punctuation."""
     folded = name.casefold()
     return folded if folded.isalnum() else PUNCTUATION.sub("", folded)
 
 
 def squeezed(name: str) -> str:
-    """A name without case or spaces."""
+    """Return a name without case or spaces."""
     return "".join(name.casefold().split())
 
 
@@ -77,7 +77,7 @@ def find_column(wanted: str, columns: Sequence[str], file: str) -> str:
 
 
 def term_columns(term: str, columns: Sequence[str], id_column: str, file: str) -> list[str]:
-    """The columns of a design's term: one, or those of an interaction `a:b`. `id` is the ID column."""
+    """Return the columns of a design's term: one, or those of an interaction `a:b`. `id` is the ID column."""
     parts = [term] if term in columns else [part.strip() for part in term.split(":")]
     return sorted({id_column if part == "id" else find_column(part, columns, file) for part in parts})
 

@@ -12,6 +12,7 @@ from models.base.notices import Notice
 
 MISSING_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 MISSING_NUMBERS = MISSING_LABELS | {"n.a.", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "*"}
+RARE_WORD = 0.1  # of the filled cells. A commoner word is a class, not a code for missing
 
 
 def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -26,7 +27,7 @@ GROUPING = {mark: re.compile(rf"[{thousands}\s'\u2019]") for mark, thousands in 
 
 
 def readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark that makes it a number.
+    """Return the cell's value under each decimal mark that makes it a number.
 
     >>> readings("3,5"), readings("1,234"), readings("tall")
     ({',': 3.5}, {'.': 1234.0, ',': 1.234}, {})
@@ -42,23 +43,23 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def is_number(cell: str) -> bool:
-    """Whether the cell is a number under either decimal mark."""
+    """Return whether the cell is a number under either decimal mark."""
     return bool(ANY_NUMERAL.fullmatch(cell.replace("\N{MINUS SIGN}", "-")))
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell is a number or stands for a missing one."""
+    """Return whether the cell is a number or stands for a missing one."""
     return cell.lower() in MISSING_NUMBERS or is_number(cell)
 
 
 def in_percent(spellings: Sequence[str]) -> bool:
-    """Whether every number but 0 has a percent sign. If only some had, 0.5 could be 0.5% or 50%."""
+    """Return whether every number but 0 has a percent sign. If only some had, 0.5 could be 0.5% or 50%."""
     signed = [cell.endswith("%") for cell in spellings if cell != "0" and cell.lower() not in MISSING_NUMBERS]
     return any(signed) and all(signed)
 
 
 def code_values(codes: Iterable[str]) -> list[float]:
-    """The values of the missing codes that are numbers, so that -9 also covers -9.0."""
+    """Return the values of the missing codes that are numbers, so that -9 also covers -9.0."""
     return [found["."] for found in map(readings, codes) if "." in found]
 
 
@@ -69,7 +70,7 @@ def to_numbers(
     decimal: str | None = None,
     neighbours: Iterable[str | None] = (),
 ) -> np.ndarray:
-    """A column as float64, with NaN for missing.
+    """Return a column as float64, with NaN for missing.
 
     Unless `decimal` is declared, a cell like 1,234 takes the mark that the column shows, or else its `neighbours`.
     It is in thousands only beside a cell that must be, such as 1,234,567.
@@ -123,7 +124,7 @@ def _not_numbers(cells: Sequence[str | None], strays: list[str], place: Callable
     """Only a rare word may be a code for missing. To say so of a typing error or a common class would lose scores."""
     count = sum(map(set(strays).__contains__, cells))
     more = Notice("more_cells", ", nor are {count:,} more cells ({cells})", count=count - 1, cells=strays)
-    is_rare = count <= max(0.1 * sum(map(bool, cells)), 1)
+    is_rare = count <= max(RARE_WORD * sum(map(bool, cells)), 1)
     remedy = "Correct these cells." if count > 1 else "Correct the cell."
     if is_rare and not any(re.search(r"\d", stray) for stray in strays):
         remedy = Notice(

@@ -33,11 +33,11 @@ class Phenotypes(Record, tag="phenotypes"):
     trait_lines: dict[str, list[int]] | None = None  # of a long file, the row of each trait in each record
 
     def column_name(self, column: str) -> str:
-        """The file's spelling of a column's name."""
+        """Return the file's spelling of a column's name."""
         return find_column(column, list(self.columns), self.file)
 
     def numbers(self, column: str) -> np.ndarray:
-        """The column as float64, with NaN for missing."""
+        """Return the column as float64, with NaN for missing."""
         name = self.column_name(column)
         if name in (self.computed or ()):
             return np.array(self.columns[name], np.float64)
@@ -47,7 +47,7 @@ class Phenotypes(Record, tag="phenotypes"):
         )
 
     def scores(self, column: str, classes: Mapping[str, float] | None = None, field: str = "classes") -> np.ndarray:
-        """The column as a trait's scores, which may be written as declared classes or as rust readings."""
+        """Return the column as a trait's scores, which may be written as declared classes or as rust readings."""
         name = self.column_name(column)
         absent = {code.lower() for code in self.missing or ()}
         cells = [None if cell and cell.lower() in absent else cell for cell in self.columns[name]]
@@ -59,7 +59,7 @@ class Phenotypes(Record, tag="phenotypes"):
         return np.array([score_of.get(cell or "", number) for cell, number in zip(cells, numbers, strict=True)])
 
     def labels(self, column: str) -> list[str | None]:
-        """The column as text, with None for missing. An ID is never missing."""
+        """Return the column as text, with None for missing. An ID is never missing."""
         name = self.column_name(column)
         if name == self.id_column:
             return list(self.ids)
@@ -67,7 +67,7 @@ class Phenotypes(Record, tag="phenotypes"):
         return [None if cell is None or cell.lower() in absent else cell for cell in self.columns[name]]
 
     def days(self, column: str) -> np.ndarray:
-        """A column of numbers or of dates as days, with NaN for missing."""
+        """Return a column of numbers or of dates as days, with NaN for missing."""
         labels = self.labels(column)
         cells = list(filter(None, dict.fromkeys(labels)))
         if all(is_value(cell) and not dates.readings(cell) for cell in cells):
@@ -76,7 +76,7 @@ class Phenotypes(Record, tag="phenotypes"):
         return np.array([day_of[label] if label else np.nan for label in labels], np.float64)
 
     def values(self, column: str) -> list[str | None] | list[float | None]:
-        """The column as numbers if nothing is lost by that, or else as text."""
+        """Return the column as numbers if nothing is lost by that, or else as text."""
         labels = self.labels(column)
         if column != self.id_column and not any(CODE.fullmatch(label) for label in filter(None, set(labels))):
             with suppress(DataError):
@@ -87,6 +87,7 @@ class Phenotypes(Record, tag="phenotypes"):
     def place(self, record_index: int, column: str) -> str:
         """Return where a record's cell stands in the user's file, for a message."""
         name = self.column_name(column)
-        if lines := (self.trait_lines or {}).get(name):
+        lines = (self.trait_lines or {}).get(name)
+        if lines:
             return f"{self.file}, row {lines[record_index]}, trait {name!r}"
         return f"{self.file}, row {self.lines[record_index]}, column {name!r}"

@@ -124,6 +124,7 @@ def scott_knott_letters(
 
 def _balanced_accuracies(right: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Pseudo-values of the figure over all splits. A split's own would leave out the rare classes that it lacks."""
-    right, sizes = right[:, sizes.any(axis=0)], sizes[:, sizes.any(axis=0)]
+    right = right[:, sizes.any(axis=0)]
+    sizes = sizes[:, sizes.any(axis=0)]
     recalls = right.sum(axis=0) / sizes.sum(axis=0)
     return (recalls + (right - recalls * sizes) / sizes.mean(axis=0)).mean(axis=1)

@@ -11,7 +11,9 @@ from models.classification.pipeline import ScaledClassifier
 from models.validation.splits import Split
 from models.validation.uncertainty import mean_and_error
 
-LINE = 15  # percent
+LINE = 15  # percent of all rises, above which a trait may be called important
+MIN_SHUFFLED = 10  # held-out samples. Shuffling fewer among themselves changes too little
+MOST_INFLATION = 100  # of a trait's variance, at which the others explain 99% of it
 
 Zero = Literal["mean", "minimum"]
 
@@ -30,10 +32,11 @@ class Importance(BaseModel):
 
 def rises(classification: ScaledClassifier, traits: np.ndarray, y: np.ndarray, zero: Zero, seed: int) -> np.ndarray:
     """Return the rise in one held-out set's error rate, as [(zeroed, shuffled), trait]."""
-    fit, scaling = classification.fit, classification.scaling
+    fit = classification.fit
+    scaling = classification.scaling
     standard = scaling.apply(traits)
     zeroed = np.zeros_like(standard) + (0 if zero == "mean" else np.nan_to_num(scaling.donors).min(axis=0))
-    varied = len(y) >= 10 and np.ptp(y) > 0  # else shuffling them among themselves would change too little
+    varied = len(y) >= MIN_SHUFFLED and np.ptp(y) > 0
     if varied:
         pool = standard
     else:
@@ -55,7 +58,7 @@ def collinear(standard: np.ndarray) -> np.ndarray:
         return np.zeros(traits, bool)
     covariance = np.cov(standard.T).reshape(traits, traits)
     inflation_factors = np.linalg.inv(covariance + 1e-9 * np.eye(traits)).diagonal()
-    return varies & (inflation_factors > 100)
+    return varies & (inflation_factors > MOST_INFLATION)
 
 
 def importances(traits: list[str], by_split: np.ndarray, splits: Sequence[Split], tied: np.ndarray) -> list[Importance]:

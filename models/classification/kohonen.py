@@ -12,6 +12,7 @@ from pydantic import Field
 
 from models.base.parameters import Parameters
 from models.numerics.kmeans import squared_distances
+from models.numerics.tiny import TINY
 
 MOST_SAMPLES = 2000  # that the neurons learn from
 NARROWEST = 0.1  # a radius at which only a neuron without samples heeds its neighbours
@@ -40,7 +41,7 @@ class Kohonen(Parameters):
             progress(number / self.iterations)
             reach = np.exp(-apart / (2 * radius**2))
             members = np.eye(len(grid))[nearest(samples, neurons)]
-            masses = np.maximum(reach @ members.sum(axis=0), 1e-300)
+            masses = np.maximum(reach @ members.sum(axis=0), TINY)
             earlier = neurons
             neurons = reach @ (members.T @ samples) / masses[:, None]
             if radius == NARROWEST and np.array_equal(neurons, earlier):

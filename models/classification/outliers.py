@@ -11,6 +11,8 @@ MOST_PROBES = 1000
 WILD = 20  # interquartile ranges
 OUT_OF_SCALE = 3  # widths of the training range, beyond its `lows` and `highs`
 MOST_SLIPS = 0.2  # of a class. More may be what marks it
+LEAST_SPREAD = 0.05  # of a trait's SD, or one that is constant within classes would decide every distance
+FENCE = 1.5  # interquartile ranges above the upper quartile: Tukey's inner fence
 
 
 class OutlierRule(Record, tag="outlier_rule"):
@@ -27,7 +29,7 @@ class OutlierRule(Record, tag="outlier_rule"):
         """Return the rule for these samples. Wild values do not count, or one slip would hide all later ones."""
         traits = np.where(wildness(training) > 1, _class_medians(training), training.traits)
         tame = Labelled(traits, training.y, training.classes)
-        spreads = np.maximum((traits - tame.means[tame.y]).std(axis=0), 0.05 * traits.std(axis=0) + 1e-9)
+        spreads = np.maximum((traits - tame.means[tame.y]).std(axis=0), LEAST_SPREAD * traits.std(axis=0) + 1e-9)
         references = traits / spreads
         probes = np.random.default_rng(0).permutation(len(traits))[:MOST_PROBES]
         groups = training.groups
@@ -35,7 +37,7 @@ class OutlierRule(Record, tag="outlier_rule"):
             groups = np.arange(len(traits))
         distances = _distances(references[probes], references, groups[probes, None] == groups)
         low, high, rare = np.quantile(distances, [0.25, 0.75, 0.99])
-        limit = max(high + 1.5 * (high - low), rare, 1)
+        limit = max(high + FENCE * (high - low), rare, 1)
         margins = np.ptp(traits, axis=0) / 2
         return cls(spreads, references, float(limit), traits.min(axis=0) - margins, traits.max(axis=0) + margins)
 

@@ -8,6 +8,7 @@ from models.numerics.threads import blocks
 FARTHEST = 1e6  # standard deviations, so that no value overflows float32
 MOST_DONORS = 2000
 NEIGHBOURS = 5
+ROUNDING = 1e-12  # a spread this small beside the mean is that of a constant
 
 
 class Scaling(Record, tag="scaling"):
@@ -26,7 +27,7 @@ class Scaling(Record, tag="scaling"):
         counts = np.maximum(np.count_nonzero(~np.isnan(traits), axis=0), 1)
         means = np.nansum(traits, axis=0) / counts
         spreads = np.sqrt(np.nansum((traits - means) ** 2, axis=0) / counts)
-        spreads[spreads <= 1e-12 * np.abs(means)] = np.inf
+        spreads[spreads <= ROUNDING * np.abs(means)] = np.inf
         donors = traits[np.random.default_rng(0).permutation(len(traits))[:MOST_DONORS]]
         return cls(means, spreads, (donors - means) / spreads)
 

@@ -6,6 +6,10 @@ from models.base.notices import Notice
 from models.classification.trained import MIN_MEASURED
 
 CONSTANT = Notice("constant_column", "it does not vary")
+SERIAL_DISTINCT = 0.9  # the share of serial numbers that differ, which allows for a few repeats
+FEW_VALUES = 10  # so few distinct values may be a scale's classes
+SERIAL_STEPS = 0.8  # the share of their steps that are 1, which allows for lost samples
+CODES_CLASS = 0.95  # the share of values that equal their class's, which allows for slips
 
 
 def varies(values: np.ndarray) -> bool:
@@ -36,8 +40,8 @@ def separates_classes(values: np.ndarray, y: np.ndarray) -> bool:
 
 def _numbers_the_samples(values: np.ndarray) -> bool:
     distinct = np.unique(values[~np.isnan(values)])
-    seldom_repeats = len(distinct) > max(0.9 * len(values), 10)
-    return bool(seldom_repeats and np.mean(np.diff(distinct) == 1) > 0.8)
+    seldom_repeats = len(distinct) > max(SERIAL_DISTINCT * len(values), FEW_VALUES)
+    return bool(seldom_repeats and np.mean(np.diff(distinct) == 1) > SERIAL_STEPS)
 
 
 def _codes_the_class(values: np.ndarray, y: np.ndarray) -> bool:
@@ -45,7 +49,7 @@ def _codes_the_class(values: np.ndarray, y: np.ndarray) -> bool:
     by_class = [values[known & (y == k)] for k in range(y.max() + 1)]
     medians = np.array([np.median(own) if len(own) else np.nan for own in by_class])
     expected = medians[y[known]]
-    is_constant_within_classes = np.mean(values[known] == expected) > 0.95
+    is_constant_within_classes = np.mean(values[known] == expected) > CODES_CLASS
     differs_between_classes = len(set(expected)) > 1
     has_enough_samples = len(values) > 2 * len(medians)
     return bool(is_constant_within_classes and differs_between_classes and has_enough_samples)

@@ -10,13 +10,14 @@ from models.validation.splits import Split, Validation
 
 MOST_UNSEEN = 0.1  # of the held-out samples. Beyond it, the figures would not stand for the table
 MOST_LEAKING = 0.25  # of a fold's training rows. Without more of them, it would not stand for the final fit
+CHANCE_TWIN = 0.01  # a row's chance of an equal one, above which equal rows need not be copies
 
 
 def copies(traits: np.ndarray) -> np.ndarray:
     """Return a label that equal rows share, unless traits are so few and coarse that rows may be equal by chance."""
     chances = [np.sum((np.unique(column, return_counts=True)[1] / len(traits)) ** 2) for column in traits.T]
     log_chance_of_a_twin = np.log(chances).sum() + np.log(len(traits))
-    if log_chance_of_a_twin > np.log(0.01):
+    if log_chance_of_a_twin > np.log(CHANCE_TWIN):
         return np.arange(len(traits))
     return np.array([row.tobytes() for row in traits], object)
 

@@ -72,7 +72,8 @@ class TrainedClassifier(Record, tag="trained_classifier"):
         fit = self.classification.fit
         search_results = self.classification.search_results
         estimates = fit.describe() | ({"search": search_results.summary()} if search_results else {})
-        if rules := fit.rules():
+        rules = fit.rules()
+        if rules:
             estimates["rules"] = [self._sentence(rule) for rule in rules]
         return estimates
 

@@ -10,6 +10,7 @@ from models.base.record import Record
 from models.classification.classifiers.contract import Labelled
 from models.classification.kohonen import Kohonen, nearest
 from models.classification.scaling import Scaling
+from models.numerics.tiny import TINY
 
 
 class Cluster(BaseModel):
@@ -79,7 +80,7 @@ def _principal_components(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     centred = np.pad(standard - standard.mean(axis=0), [(0, 0), (0, standard.shape[1] == 1)])
     _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
     axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1, keepdims=True), axis=1))
-    loadings = axes[:2].T * lengths[:2] / np.maximum(np.linalg.norm(centred, axis=0), 1e-300)[:, None]
+    loadings = axes[:2].T * lengths[:2] / np.maximum(np.linalg.norm(centred, axis=0), TINY)[:, None]
     return centred @ axes.T, loadings[: standard.shape[1]]
 
 

@@ -32,6 +32,22 @@ REMEDY = Notice(
     "count_same_alleles",
     "Count the same alleles on both sides, or send a format that names them. If all is right, set `trust_coding`.",
 )
+MIN_HETEROZYGOUS = 10  # calls, which show that a check is not inbred
+REVERSALS_EXPLAIN = 0.8  # of the checks' differing calls. Another plant would differ in other ways too
+ALL_REVERSED = 0.9  # of the checks' telling calls, which allows for wrong ones
+SAME_PER_DIFFERING = 9  # calls, in a check that is the same plant: 90% agree
+SAME_PER_OPPOSITE = 49  # calls, to confirm a coding: 2% may be genotyping errors
+TELLING_FROM_HALF = 0.3  # a frequency beyond 0.2 or 0.8, which drift seldom takes across one half
+COMMON = 0.7  # the frequency at which a rare allele has clearly become the common one
+MIN_TELLING = 0.1  # of the markers. Fewer may be rare by chance
+STRONG_CORRELATION = 0.7  # it explains half of the variance, so its sign is no accident
+MANY_TURNED = 0.1  # of the markers or linked pairs: more than sampling would turn
+FEW_TURNED = 0.04  # of the markers: as few as drift may turn
+STILL_RARE = 0.25  # the mean frequency of our rare alleles, in a batch that is coded alike
+RARE_MARGIN = 0.05  # by which a batch must exceed our most unusual plants, to allow for sampling
+UNUSUAL_PLANT = 0.98  # a quantile, so that one stray sample does not set the limit
+NEAR_HALF = 0.1  # frequencies this close to one half fall on either side of it by chance
+FEW_CARRIERS = 3  # plants. A correlation that rests on so few is chance
 
 
 class AlleleSettings(Parameters):
@@ -197,11 +213,11 @@ def _confirmed_by_checks(ours: Batch, theirs: Batch, ploidy: int) -> bool:
     opposite = differing & (before + now == ploidy)
 
     # A lone inbred check that is another plant would also differ by opposite calls alone.
-    checks_needed = 1 if neutral.sum() >= MIN_CALLS / 3 else 2
+    checks_needed = 1 if neutral.sum() >= MIN_HETEROZYGOUS else 2
     reversed_markers = ~same.any(axis=0) & (opposite.sum(axis=0) >= checks_needed)
-    explain_differences = opposite[:, reversed_markers].sum() >= 0.8 * differing.sum()
+    explain_differences = opposite[:, reversed_markers].sum() >= REVERSALS_EXPLAIN * differing.sum()
     some_are_reversed = reversed_markers.sum() >= MIN_REVERSED and explain_differences
-    all_are_reversed = opposite.sum() >= max(0.9 * (same | differing).sum(), MIN_CALLS)
+    all_are_reversed = opposite.sum() >= max(ALL_REVERSED * (same | differing).sum(), MIN_CALLS)
     if some_are_reversed or all_are_reversed:
         raise DataError(
             "reversed_in_checks",
@@ -212,9 +228,13 @@ def _confirmed_by_checks(ours: Batch, theirs: Batch, ploidy: int) -> bool:
             checks=checks,
             remedy=REMEDY,
         )
-    true_checks = same.sum(axis=1) >= 9 * differing.sum(axis=1)  # a swapped tube does not undo the other checks
+    true_checks = same.sum(axis=1) >= SAME_PER_DIFFERING * differing.sum(
+        axis=1
+    )  # a swapped tube does not undo the other checks
     agreeing = same[true_checks].sum()
-    return bool(true_checks.mean() > 0.5 and agreeing >= max(49 * opposite[true_checks].sum(), MIN_CALLS))
+    return bool(
+        true_checks.mean() > 0.5 and agreeing >= max(SAME_PER_OPPOSITE * opposite[true_checks].sum(), MIN_CALLS)
+    )
 
 
 def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
@@ -223,18 +243,20 @@ def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
     their_counts, their_frequencies = _frequencies(theirs, ploidy)
     compared = np.minimum(our_counts, their_counts) >= MIN_SAMPLES
     _refuse_own_minor_alleles(our_frequencies[compared], their_frequencies[compared])
-    telling = compared & (np.abs(our_frequencies - 0.5) >= 0.3)
+    telling = compared & (np.abs(our_frequencies - 0.5) >= TELLING_FROM_HALF)
     if telling.sum() < MIN_CALLS:
         return False
     rare_is_counted = our_frequencies[telling] < 0.5
     theirs_rare = np.where(rare_is_counted, their_frequencies[telling], 1 - their_frequencies[telling])
-    turned = np.mean(theirs_rare > 0.7)
-    informative = telling.sum() >= 0.1 * compared.sum()
+    turned = np.mean(theirs_rare > COMMON)
+    informative = telling.sum() >= MIN_TELLING * compared.sum()
     # A family or an exotic batch may have many of our rare alleles too, but has other minor allele frequencies.
     from_half = np.abs(np.column_stack([our_frequencies, their_frequencies])[compared] - 0.5)
-    mirrored = _correlations(from_half)[0, 1] > 0.7
-    suspect = theirs_rare.mean() > 0.7 or (informative and mirrored and turned > 0.1)
-    if suspect and theirs_rare.mean() - 0.05 > _most_rare_alleles(ours.calls[:, telling], rare_is_counted, ploidy):
+    mirrored = _correlations(from_half)[0, 1] > STRONG_CORRELATION
+    suspect = theirs_rare.mean() > COMMON or (informative and mirrored and turned > MANY_TURNED)
+    if suspect and theirs_rare.mean() - RARE_MARGIN > _most_rare_alleles(
+        ours.calls[:, telling], rare_is_counted, ploidy
+    ):
         raise DataError(
             "reversed_frequencies",
             "The dosages seem to count the other allele: at {reversed} of {markers} markers, the allele that was rare "
@@ -243,7 +265,7 @@ def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
             markers=telling.sum(),
             remedy=REMEDY,
         )
-    return bool(informative and theirs_rare.mean() < 0.25 and turned < 0.04)
+    return bool(informative and theirs_rare.mean() < STILL_RARE and turned < FEW_TURNED)
 
 
 def _refuse_reversed_linkage(ours: Batch, theirs: Batch) -> None:
@@ -252,9 +274,9 @@ def _refuse_reversed_linkage(ours: Batch, theirs: Batch) -> None:
         return
     before = _correlations(ours.calls)
     now = _correlations(theirs.calls)
-    linked = np.triu((np.abs(before) >= 0.7) & (np.abs(now) >= 0.7), 1)
+    linked = np.triu((np.abs(before) >= STRONG_CORRELATION) & (np.abs(now) >= STRONG_CORRELATION), 1)
     turned = np.count_nonzero(linked & (before * now < 0))
-    if turned >= max(0.1 * linked.sum(), MIN_REVERSED):
+    if turned >= max(MANY_TURNED * linked.sum(), MIN_REVERSED):
         raise DataError(
             "reversed_linkage",
             "Some dosages seem to count the other allele: {reversed} of {pairs} pairs of linked markers are "
@@ -267,7 +289,11 @@ def _refuse_reversed_linkage(ours: Batch, theirs: Batch) -> None:
 
 def _refuse_own_minor_alleles(our_frequencies: np.ndarray, their_frequencies: np.ndarray) -> None:
     """Some programs count each file's minor allele, or its major one. No frequency then lies across one half."""
-    even = (np.abs(our_frequencies - 0.5) < 0.1) & (np.abs(their_frequencies - 0.5) < 0.1) & (their_frequencies != 0.5)
+    even = (
+        (np.abs(our_frequencies - 0.5) < NEAR_HALF)
+        & (np.abs(their_frequencies - 0.5) < NEAR_HALF)
+        & (their_frequencies != 0.5)
+    )
     if even.sum() >= MIN_CALLS and (their_frequencies.max() <= 0.5 or their_frequencies.min() >= 0.5):
         raise DataError(
             "coded_by_own_frequencies",
@@ -281,7 +307,7 @@ def _refuse_own_minor_alleles(our_frequencies: np.ndarray, their_frequencies: np
 def _most_rare_alleles(calls: np.ndarray, rare_is_counted: np.ndarray, ploidy: int) -> float:
     """The share of rare alleles that hardly any of these plants exceeds."""
     copies = np.where(rare_is_counted, calls, ploidy - calls).sum(axis=1, where=calls >= 0, dtype=np.float64)
-    return float(np.quantile(copies / np.maximum((calls >= 0).sum(axis=1), 1) / ploidy, 0.98))
+    return float(np.quantile(copies / np.maximum((calls >= 0).sum(axis=1), 1) / ploidy, UNUSUAL_PLANT))
 
 
 def _correlations(calls: np.ndarray) -> np.ndarray:
@@ -292,7 +318,7 @@ def _correlations(calls: np.ndarray) -> np.ndarray:
     centred *= called
     squares = centred**2
     totals = squares.sum(axis=0)
-    centred *= (totals > 3 * squares.max(axis=0)) / np.sqrt(np.maximum(totals, 1e-9))
+    centred *= (totals > FEW_CARRIERS * squares.max(axis=0)) / np.sqrt(np.maximum(totals, 1e-9))
     return centred.T @ centred
 
 

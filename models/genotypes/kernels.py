@@ -8,7 +8,9 @@ from models.numerics.jit import kernel
 @kernel
 def marker_totals(calls: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each marker's number of calls, their sum and their sum of squares."""
-    count, total, squares = np.zeros(calls.shape[1]), np.zeros(calls.shape[1]), np.zeros(calls.shape[1])
+    count = np.zeros(calls.shape[1])
+    total = np.zeros(calls.shape[1])
+    squares = np.zeros(calls.shape[1])
     for row in rows:
         for marker in range(calls.shape[1]):
             call = np.float64(max(calls[row, marker], 0))
@@ -35,7 +37,8 @@ def gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndar
     """Return `matrix[np.ix_(rows, columns)]`, several times faster."""
     gathered = np.empty((len(rows), len(columns)), matrix.dtype)
     for i in range(len(rows)):
-        source, target = matrix[rows[i]], gathered[i]
+        source = matrix[rows[i]]
+        target = gathered[i]
         for j in range(len(columns)):
             target[j] = source[np.uint32(columns[j])]  # unsigned, so that no wrap-around is checked
     return gathered
@@ -46,7 +49,8 @@ def centre(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, first_marker:
     """Fill `out` with the centred calls U, from `first_marker` on."""
     means = means[first_marker:]
     for i in range(len(rows)):
-        source, target = calls[rows[i], first_marker:], out[i]
+        source = calls[rows[i], first_marker:]
+        target = out[i]
         for j in range(out.shape[1]):
             target[j] = source[j] - means[j] if source[j] >= 0 else 0.0
 
@@ -56,7 +60,8 @@ def times(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, by_marker: np.
     """Return Uv, for the centred calls U. A row's result does not depend on the other rows, to the last bit."""
     product = np.empty(len(rows))
     for i in range(len(rows)):
-        source, total = calls[rows[i]], 0.0
+        source = calls[rows[i]]
+        total = 0.0
         for j in range(len(means)):
             total += (source[j] - means[j]) * by_marker[j] * (source[j] >= 0)
         product[i] = total
@@ -68,7 +73,8 @@ def transposed_times(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, by_
     """Return U'v, for the centred calls U."""
     product = np.zeros(len(means))
     for i in range(len(rows)):
-        source, weight = calls[rows[i]], by_row[i]
+        source = calls[rows[i]]
+        weight = by_row[i]
         for j in range(len(means)):
             product[j] += (source[j] - means[j]) * weight * (source[j] >= 0)
     return product
@@ -79,7 +85,8 @@ def squared_lengths(calls: np.ndarray, rows: np.ndarray, means: np.ndarray) -> n
     """Return the diagonal of UU', for the centred calls U."""
     lengths = np.empty(len(rows))
     for i in range(len(rows)):
-        source, total = calls[rows[i]], 0.0
+        source = calls[rows[i]]
+        total = 0.0
         for j in range(len(means)):
             total += (source[j] - means[j]) ** 2 * (source[j] >= 0)
         lengths[i] = total
@@ -91,7 +98,8 @@ def missing_totals(calls: np.ndarray, rows: np.ndarray, by_marker: np.ndarray) -
     """Return each row's sum of `by_marker` over the markers that it has no call for."""
     totals = np.zeros(len(rows))
     for i in range(len(rows)):
-        source, total = calls[rows[i]], 0.0
+        source = calls[rows[i]]
+        total = 0.0
         for j in range(len(by_marker)):
             total += by_marker[j] * (source[j] < 0)
         totals[i] = total
@@ -104,7 +112,8 @@ def dominance_codes(calls: np.ndarray, means: np.ndarray, ploidy: int, offset: f
     codes = np.empty(calls.shape, np.float32)
     for i in range(len(calls)):
         for j in range(len(means)):
-            x, p = np.float64(calls[i, j]), means[j] / ploidy
+            x = np.float64(calls[i, j])
+            p = means[j] / ploidy
             pairs = np.floor(x) * (2 * x - np.floor(x) - 1)
             codes[i, j] = max(offset + (ploidy - 1) * p * (2 * x - ploidy * p) - pairs, 0) if x >= 0 else -1
     return codes

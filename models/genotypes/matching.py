@@ -23,6 +23,10 @@ BASES = re.compile("[ACGT]*")
 COMPLEMENTS = str.maketrans("ACGT", "TGCA")
 
 REMEMBERED = 4  # matchings that a `Matcher` keeps
+STRAY_MARKERS = 3  # so few may seem to be on the other strand through wrong calls
+ONE_TURNED_IN = 10  # markers, which is evidence enough in a small panel
+MOST_AMBIGUOUS = 0.4  # the share of A/T and C/G markers. Chance gives a third
+SPARE_MARKERS = 1000  # a batch's own markers that cost little to keep, however small our panel
 
 
 class AlleleFit(IntFlag):
@@ -228,10 +232,10 @@ def _strands_differ(matching: Matching) -> bool:
     suspect = np.count_nonzero(guessed & matching.has(AlleleFit.AMBIGUOUS))
     turned = matching.has(AlleleFit.OTHER_STRAND)
     shown = (
-        turned.sum() >= min(3, len(turned) / 10) or matching.has(AlleleFit.COMPLEMENTED).any()
+        turned.sum() >= min(STRAY_MARKERS, len(turned) / ONE_TURNED_IN) or matching.has(AlleleFit.COMPLEMENTED).any()
     )  # not by one stray call
     # Where each side knows one allele, as in two PLINK .raw files, only a surfeit of A/T and C/G shows it.
-    return bool(shown or suspect > 0.4 * np.count_nonzero(guessed) + 3)
+    return bool(shown or suspect > MOST_AMBIGUOUS * np.count_nonzero(guessed) + STRAY_MARKERS)
 
 
 def _distinct(pair: Pair) -> Pair:
@@ -263,6 +267,6 @@ class Matcher:
             if earlier == key:
                 return matching
         matching = match(ours, theirs, strand)
-        if len(theirs) <= 2 * len(ours) + 1000:  # so that what is kept is in proportion to our own markers
+        if len(theirs) <= 2 * len(ours) + SPARE_MARKERS:  # so that what is kept is in proportion to our own markers
             self._recent.appendleft((key, matching))
         return matching

@@ -18,6 +18,11 @@ from models.numerics.threads import blocks
 MOST_SEARCHED = 100  # possible swaps whose true identity is looked for
 MIN_SHARED_MARKERS = 0.1  # of the smaller panel
 MANY_SWAPS = 5
+DIFFERING_ONE_IN = 3  # repeated samples. A marker that differs so often is faulty, not unlucky
+MIN_DIFFERENCES = 3  # one or two are ordinary genotyping errors
+POSITION_SHARE = 1e-4  # by which rounding to a few digits may move a marker
+POSITION_SLACK = 0.05  # by which rounding to one decimal may move it
+SAME_MAP = 0.9  # of the markers that must agree, since a revised map moves a few
 
 
 class Repeat(BaseModel):
@@ -198,7 +203,7 @@ def _repeats(
             differing += _differing(known, incoming)
         elif next(swaps) < MOST_SEARCHED:
             repeats[id].resembles = _lookalike(earlier, incoming, min_concordance)
-    return repeats, np.flatnonzero(differing >= np.maximum(compared / 3, 3))
+    return repeats, np.flatnonzero(differing >= np.maximum(compared / DIFFERING_ONE_IN, MIN_DIFFERENCES))
 
 
 def _refuse_namesakes(repeats: list[Repeat]) -> None:
@@ -219,7 +224,7 @@ def _refuse_namesakes(repeats: list[Repeat]) -> None:
 
 def is_possible_swap(agreeing: int, compared: int, min_concordance: float) -> bool:
     """Return whether two sets of calls differ too much for one plant. One or two wrong calls never do."""
-    return agreeing < min_concordance * compared and compared - agreeing >= 3
+    return agreeing < min_concordance * compared and compared - agreeing >= MIN_DIFFERENCES
 
 
 def _agreement(one: np.ndarray, other: np.ndarray) -> tuple[int, int]:
@@ -325,8 +330,10 @@ def _are_one_map(earlier: Markers, later: Markers, in_both: np.ndarray) -> bool:
     if not in_both.any():
         return _units(earlier) == _units(later)
     chromosomes = [[chromosome_key(name) for name in side.chromosomes] for side in (earlier, later)]
-    same = np.equal(chromosomes[0], chromosomes[1]) & np.isclose(earlier.positions, later.positions, 1e-4, 0.05)
-    return bool(same[in_both].mean() >= 0.9)
+    same = np.equal(chromosomes[0], chromosomes[1]) & np.isclose(
+        earlier.positions, later.positions, POSITION_SHARE, POSITION_SLACK
+    )
+    return bool(same[in_both].mean() >= SAME_MAP)
 
 
 def _units(markers: Markers) -> set[str]:

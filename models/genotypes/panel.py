@@ -10,6 +10,9 @@ from models.genotypes import kernels
 from models.genotypes.genotypes import Genotypes, Markers
 from models.genotypes.plants import Plants, Population
 
+NO_VARIANCE = 1e-9  # a variance of dosages that is only rounding
+ROUNDING = 1e-12  # so that a marker exactly at the limit is kept
+
 
 class Panel(Record, tag="panel"):
     """The markers that passed, with the training plants' means (which fill missing calls) and variances."""
@@ -43,8 +46,8 @@ class QualityControl(Parameters):
         frequency = means / genotypes.ploidy
         filters = {
             "low_call_rate": count < max(self.min_marker_call_rate * len(rows), 1),
-            "constant": variances < 1e-9,
-            "rare_allele": np.minimum(frequency, 1 - frequency) < self.min_allele_frequency - 1e-12,
+            "constant": variances < NO_VARIANCE,
+            "rare_allele": np.minimum(frequency, 1 - frequency) < self.min_allele_frequency - ROUNDING,
         }
         kept = np.ones(len(means), bool)
         for fails in filters.values():

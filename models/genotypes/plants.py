@@ -17,11 +17,14 @@ from models.numerics.threads import blocks, each_in_parallel, in_parallel
 
 MARKERS_AT_ONCE = 2048
 ROWS_AT_ONCE = 320
+FEW_PLANTS = 1000  # whose kinship costs little, whatever the number of markers
+TALL = 1.5  # plants a column, from which products among markers are cheaper
+FEW_OTHERS = 8  # plants, for which a pass over the calls for each is cheaper than a matrix product
 
 
 def is_tall(plants: int, columns: int) -> bool:
     """Return whether products among markers cost less than a kinship. For a few plants neither costs much."""
-    return plants > max(1000, 1.5 * columns)
+    return plants > max(FEW_PLANTS, TALL * columns)
 
 
 class Population(Record, tag="population"):
@@ -180,7 +183,7 @@ class Plants(Record, tag="plants"):
         return {}
 
     def _products(self, others: "Plants") -> np.ndarray:
-        if len(others) <= 8:
+        if len(others) <= FEW_OTHERS:
             return np.column_stack([self.times(other) for other in others.centred()])
         products = np.zeros((len(self), len(others)))
         strips = blocks(len(self), 2 * ROWS_AT_ONCE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from models.genotypes.plants import ROWS_AT_ONCE, Plants
 from models.numerics.threads import blocks, in_parallel
+from models.numerics.tiny import TINY
 
 PLANTS_AT_ONCE = 2048
 
@@ -24,7 +25,7 @@ def design_times(codings: list[Plants], by_plant: np.ndarray) -> np.ndarray:
 def cross_products(codings: list[Plants], weights: np.ndarray) -> np.ndarray:
     """Return Z'WZ. A block's products are in float32, as a kinship's are, and their sum is in float64."""
     size = len(codings) * codings[0].markers
-    unit = weights.max(initial=1e-300)
+    unit = weights.max(initial=TINY)
     products = np.zeros((size, size))
     strips = blocks(size, ROWS_AT_ONCE)[::-1]
 

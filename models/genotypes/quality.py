@@ -27,6 +27,15 @@ MIN_PEERS = 10  # plants, for their heterozygosity to show what is usual
 MOST_MARKERS = 2000  # that families are compared on
 FARTHER = 1.25  # times the usual distance from a family
 MAD_OF_NORMAL = 0.6744897501960817  # the median absolute deviation, in standard deviations
+NO_VARIANCE = 1e-9  # a sum of squares that is only rounding
+PCA_WORK = 5e8  # calls that the principal components may read, which bounds their time
+MIN_ITERATIONS = 7  # that the leading components need
+MOST_ITERATIONS = 40  # after which they hardly change
+MIN_BLOCK = 128  # markers. Narrower products are slow
+LEAST_SHARE = 1e-5  # of the variance. A component with less is float32's rounding
+OUTLYING_SDS = 5  # so many that chance flags no sample among thousands
+OUTLYING_GAP = 0.1  # in heterozygosity. Less does not matter, however uniform the peers
+ERROR_DISTANCE = 0.05  # what wrong calls add, even in a family with no variation
 
 
 @dataclass(frozen=True)
@@ -153,17 +162,26 @@ def tally(genotypes: Genotypes) -> tuple[Tally, Tally]:
 
 @kernel
 def _totals(calls: np.ndarray, ploidy: int) -> tuple[np.ndarray, np.ndarray]:
-    by_marker, by_sample = np.zeros((3, calls.shape[1])), np.zeros((3, len(calls)))
+    by_marker = np.zeros((3, calls.shape[1]))
+    by_sample = np.zeros((3, len(calls)))
     for i in range(len(calls)):
-        count, total, heterozygotes = 0.0, 0.0, 0.0
+        count = 0.0
+        total = 0.0
+        heterozygotes = 0.0
         for j in range(calls.shape[1]):
             call = np.float64(calls[i, j])
-            called, dosage, heterozygous = call >= 0, max(call, 0.0), (np.rint(call) > 0) & (np.rint(call) < ploidy)
+            called = call >= 0
+            dosage = max(call, 0.0)
+            heterozygous = (np.rint(call) > 0) & (np.rint(call) < ploidy)
             by_marker[0, j] += called
             by_marker[1, j] += dosage
             by_marker[2, j] += heterozygous
-            count, total, heterozygotes = count + called, total + dosage, heterozygotes + heterozygous
-        by_sample[0, i], by_sample[1, i], by_sample[2, i] = count, total, heterozygotes
+            count = count + called
+            total = total + dosage
+            heterozygotes = heterozygotes + heterozygous
+        by_sample[0, i] = count
+        by_sample[1, i] = total
+        by_sample[2, i] = heterozygotes
     return by_marker, by_sample
 
 
@@ -176,9 +194,9 @@ def components(
     """
     rows = np.arange(len(calls))
     total = kernels.squared_lengths(calls, rows, means).sum()
-    if total < 1e-9:
+    if total < NO_VARIANCE:
         return np.empty((len(calls), 0)), np.empty(0)
-    iterations = int(np.clip(5e8 / calls.size, 7, 40))
+    iterations = int(np.clip(PCA_WORK / calls.size, MIN_ITERATIONS, MOST_ITERATIONS))
     shares_done = iter(np.arange(iterations) / iterations)
 
     def kinship_times(basis: np.ndarray) -> np.ndarray:
@@ -188,13 +206,13 @@ def components(
             return centred @ (centred.T @ basis)
 
         progress(float(next(shares_done)))
-        parts = blocks(len(means), max(CELLS_AT_ONCE // len(calls), 128))
+        parts = blocks(len(means), max(CELLS_AT_ONCE // len(calls), MIN_BLOCK))
         return sum(each_in_parallel(part, parts), np.zeros_like(basis))
 
     scores = principal_components(kinship_times, len(calls), count, iterations)[:, ::-1]
     scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])  # the farthest is positive
     shares = (scores**2).sum(axis=0) / total
-    return scores[:, shares > 1e-5], shares[shares > 1e-5]
+    return scores[:, shares > LEAST_SHARE], shares[shares > LEAST_SHARE]
 
 
 def rows_by_label(labels: np.ndarray, least: int) -> Iterator[np.ndarray]:
@@ -217,7 +235,7 @@ def outlying_heterozygosity(samples: Tally, families: np.ndarray) -> np.ndarray:
             usual = np.median(values)
             binomial = np.sqrt(usual * (1 - usual) / samples.called[peers])
             robust = np.median(np.abs(values - usual)) / MAD_OF_NORMAL
-            limit = np.maximum(5 * np.maximum(robust, binomial), 0.1)
+            limit = np.maximum(OUTLYING_SDS * np.maximum(robust, binomial), OUTLYING_GAP)
             sides[peers] = np.sign(values - usual) * (np.abs(values - usual) > limit)
     return sides
 
@@ -258,7 +276,7 @@ def nearer_families(calls: np.ndarray, families: np.ndarray) -> np.ndarray:
     labels = families[[rows[0] for rows in groups]]
     for family, rows in enumerate(groups):
         strays = np.isfinite(own[rows]) & (own[rows] > FARTHER * np.maximum(other[rows], usual[family]))
-        strays &= other[rows] <= FARTHER**2 * usual[nearest[rows]] + 0.05
+        strays &= other[rows] <= FARTHER**2 * usual[nearest[rows]] + ERROR_DISTANCE
         nearer[rows[strays]] = labels[nearest[rows[strays]]]
     return nearer
 
@@ -354,38 +372,41 @@ def _on_dropped_markers(genotypes: Genotypes, rows: np.ndarray, typed: int) -> l
     )
     outcome = Notice("left_out_of_training", "By default, training leaves such markers out.")
     findings = []
-    if markers := failing["low_call_rate"]:
+    sparse = failing["low_call_rate"]
+    if sparse:
         findings.append(
             Notice(
                 "low_marker_call_rate",
                 "{subject} a call rate below {limit:.0%}{among}: {markers}. {outcome}",
-                subject=counted(markers, "marker has", "markers have"),
+                subject=counted(sparse, "marker has", "markers have"),
                 limit=LIMITS.min_marker_call_rate,
                 among=among,
-                markers=markers,
+                markers=sparse,
                 outcome=outcome,
             )
         )
-    if markers := failing["constant"]:
+    constant = failing["constant"]
+    if constant:
         findings.append(
             Notice(
                 "constant_markers",
                 "{subject} constant{among}: {markers}. {outcome}",
-                subject=counted(markers, "marker is", "markers are"),
+                subject=counted(constant, "marker is", "markers are"),
                 among=among,
-                markers=markers,
+                markers=constant,
                 outcome=outcome,
             )
         )
-    if markers := failing["rare_allele"]:
+    rare = failing["rare_allele"]
+    if rare:
         findings.append(
             Notice(
                 "rare_alleles",
                 "{subject} a minor allele frequency below {limit:.0%}{among}: {markers}. {outcome}",
-                subject=counted(markers, "marker has", "markers have"),
+                subject=counted(rare, "marker has", "markers have"),
                 limit=LIMITS.min_allele_frequency,
                 among=among,
-                markers=markers,
+                markers=rare,
                 outcome=outcome,
             )
         )

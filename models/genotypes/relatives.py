@@ -16,6 +16,11 @@ AGREEMENT = 0.99
 MIN_SHARED_CALLS = 30
 SCREENING_MARKERS = 256
 PAIRS_AT_ONCE = 2**26
+MOST_DIFFERING = 16  # of the screening markers. Duplicates differ at 2.6, and at more once in a billion pairs
+CLUSTER_COMPONENTS = 10  # the leading ones hold the families, and later ones mostly noise
+MOST_CLUSTERED = 500  # plants, since Ward's method is quadratic
+CLUSTER_SIZE = 25  # plants, as in a small family
+MOST_CLUSTERS = 10  # so that each stays large enough for a correlation
 
 
 def duplicate_labels(population: Population, progress: Callable[[float], None] = lambda share: None) -> np.ndarray:
@@ -25,8 +30,7 @@ def duplicate_labels(population: Population, progress: Callable[[float], None] =
     labels = np.arange(len(calls))
     if calls.shape[1] < MIN_SHARED_CALLS:
         return labels
-    # Duplicates differ at 2.6 of 256 calls, and at more than 16 once in a billion pairs.
-    most_differing = min(16, int((1 - AGREEMENT) * calls.shape[1]))
+    most_differing = min(MOST_DIFFERING, int((1 - AGREEMENT) * calls.shape[1]))
     screen = _screen(calls)
     for rows in blocks(len(calls), PAIRS_AT_ONCE // max(len(calls), 1) + 1):
         progress((rows.start / len(calls)) ** 2)
@@ -40,7 +44,10 @@ def duplicates_cost(sizes: Sizes) -> Cost:
 
 
 def _screen(calls: np.ndarray) -> np.ndarray:
-    """[word, plane, plant], for evenly spread markers: whether there is a call, and its two lowest bits."""
+    """The calls of evenly spread markers as bits, 64 to a word, in an array of [word, plane, plant].
+
+    The three planes say whether there is a call, and give its two lowest bits.
+    """
     spread = np.linspace(0, calls.shape[1] - 1, min(SCREENING_MARKERS, calls.shape[1])).astype(np.int64)
     chosen = np.pad(calls.take(spread, axis=1), ((0, 0), (0, -len(spread) % 64)), constant_values=-1)
     planes = np.ascontiguousarray(np.packbits([chosen >= 0, chosen & 1 > 0, chosen & 2 > 0], axis=2))
@@ -55,7 +62,9 @@ def _link_duplicates(
     for i in range(first, last):
         screened = np.zeros(i, np.uint64)
         for word in range(len(screen)):
-            called, low, high = screen[word, 0], screen[word, 1], screen[word, 2]
+            called = screen[word, 0]
+            low = screen[word, 1]
+            high = screen[word, 2]
             for j in range(i):
                 differing = ((low[i] ^ low[j]) | (high[i] ^ high[j])) & called[i] & called[j]
                 screened[j] += _ones(differing)  # type: ignore[call-arg]
@@ -84,9 +93,9 @@ def marker_clusters(population: Population) -> np.ndarray:
     They are Ward's clusters on ten principal components: one for each 25 plants, from 2 to 10.
     """
     size = len(population.calls)
-    components = principal_components(population.kinship_times, size, 10)
-    clustered = components[:: -(-size // 500)]  # Ward's method is quadratic; the rest join the nearest centre
-    labels = fcluster(ward(clustered), np.clip(size // 25, 2, 10), "maxclust")
+    components = principal_components(population.kinship_times, size, CLUSTER_COMPONENTS)
+    clustered = components[:: -(-size // MOST_CLUSTERED)]  # the rest join the nearest centre
+    labels = fcluster(ward(clustered), np.clip(size // CLUSTER_SIZE, 2, MOST_CLUSTERS), "maxclust")
     centres = np.array([clustered[labels == label].mean(axis=0) for label in np.unique(labels)])
     return ((components[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
 

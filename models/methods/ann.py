@@ -24,6 +24,8 @@ from models.training.mixed_fit import without_covariates
 from models.training.network_effects import effects_and_heritabilities
 from models.training.thresholds import ScoreLink
 
+ITERATIONS_TO_GOAL = 100  # that the estimate of cost allows for reaching an error rate
+
 
 class AnnFit(Fit, tag="ann_fit"):
     inputs: Inputs
@@ -114,7 +116,7 @@ class Ann(Learner, Method):
         if self.early_stopping:
             iterations = min(iterations, 2 * self.patience)
         if self.stop_at_error_rate:
-            iterations = min(iterations, 100)
+            iterations = min(iterations, ITERATIONS_TO_GOAL)
         seconds_an_iteration = 1e-6 + 2 * n * weights / FLOPS
         peak_bytes = 16 * n * (n + inputs)  # the effects need two n x n matrices
         return Cost(self.networks * iterations * seconds_an_iteration, peak_bytes)

@@ -31,6 +31,10 @@ LARGE = 4000  # plants; above it dominance, the kernel and the forest take too m
 OUTBRED = 0.1  # the share of heterozygous calls from which dominance is fitted
 LINEAR = 2  # members
 EXPECTED_QTL = 300
+CHAIN_WORK = 3e10  # calls that the BayesB member may read, which bounds its time
+SHORTEST_CHAIN = 500  # iterations, which posterior means need
+LONGEST_CHAIN = 2000  # iterations, after which predictions hardly change
+MOST_INCLUDED = 0.3  # of the markers, so that with few of them BayesB still differs from GBLUP
 
 
 class LinearFit(Fit, tag="linear_fit"):
@@ -123,10 +127,15 @@ def _members(sizes: Sizes, effort: float, outbred: bool = False) -> list[Method]
     size = sizes.samples
     markers = sizes.inputs
     trees = int(600 * effort)
-    iterations = int(np.clip(3e10 / (size * markers), 500, 2000) * effort)
+    iterations = int(np.clip(CHAIN_WORK / (size * markers), SHORTEST_CHAIN, LONGEST_CHAIN) * effort)
     members: list[Method] = [
         Gblup(dominance=size <= LARGE and outbred),
-        BayesB(iterations=iterations, chains=1, inclusion=min(EXPECTED_QTL / markers, 0.3), inclusion_counts=markers),
+        BayesB(
+            iterations=iterations,
+            chains=1,
+            inclusion=min(EXPECTED_QTL / markers, MOST_INCLUDED),
+            inclusion_counts=markers,
+        ),
         Boosting(trees=trees, learning_rate=min(max(6, size / 250) / trees, 0.5)),
     ]
     return members + ([Rkhs(bandwidth=1), Forest(trees=int(500 * effort))] if size <= LARGE else [])

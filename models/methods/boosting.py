@@ -8,6 +8,9 @@ from models.methods.forest import TreesFit, grower, tree_cost
 from models.numerics.cost import Cost, Sizes
 from models.training.contract import Method, Training
 
+USUAL_LEAF = 20  # plants, whose mean is steady enough for a noisy trait
+MIN_LEAVES = 7  # that a small training must still be able to fill
+
 
 class Boosting(Method):
     """Boosted trees: for a few large genes over a background of small ones."""
@@ -24,7 +27,7 @@ class Boosting(Method):
         return self.trees * tree_cost(sizes, self.depth, self.marker_share)
 
     def fit(self, training: Training) -> TreesFit:
-        leaf = self.leaf or min(max(len(training.y) // 7, 2), 20)
+        leaf = self.leaf or min(max(len(training.y) // MIN_LEAVES, 2), USUAL_LEAF)
         trees = grower(training).boosted(
             self.trees, self.depth, self.learning_rate, leaf, self.marker_share, self.plant_share
         )

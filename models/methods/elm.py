@@ -27,6 +27,8 @@ NEURONS_AT_ONCE = 1600
 NORMAL_QUANTILES = ndtri((np.arange(256) + 0.5) / 256).astype(np.float32)
 KEPT_OUTPUTS = 2**25
 RIDGES = np.logspace(-3, 3, 49)  # relative to the mean eigenvalue of HH'
+GINV_CUTOFF = 1.5e-8  # of the largest singular value: the square root of float64's precision
+FLOAT32_NOISE = 1e-7  # of the largest eigenvalue
 
 # Each works in place.
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -142,7 +144,9 @@ class _TrainingOutputs:
         roots: np.ndarray,
         progress: Callable[[float], None],
     ) -> None:
-        self.layer, self.feed, self.progress = layer, feed, progress
+        self.layer = layer
+        self.feed = feed
+        self.progress = progress
         self.shares = shares.astype(feed.dtype)
         self.roots = roots.astype(feed.dtype)
         self.means = np.zeros(layer.width)
@@ -154,7 +158,7 @@ class _TrainingOutputs:
         vectors, singular, _ = np.linalg.svd(
             np.vstack(in_parallel(self._block, self.layer.blocks)).T, full_matrices=False
         )
-        large = singular > max(1.5e-8 * singular[0], 1e-9)
+        large = singular > max(GINV_CUTOFF * singular[0], 1e-9)
         return singular[large] ** 2, vectors[:, large]
 
     def wide_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -169,7 +173,7 @@ class _TrainingOutputs:
         for product in products:
             gram += product
         values, vectors = np.linalg.eigh(gram)
-        large = values > max(1e-7 * values[-1], 1e-6)
+        large = values > max(FLOAT32_NOISE * values[-1], 1e-6)
         return values[large], vectors[:, large]
 
     def transposed_times(self, by_plant: np.ndarray) -> np.ndarray:
@@ -190,7 +194,8 @@ class _TrainingOutputs:
 @kernel
 def _centre_rows(block: np.ndarray, shares: np.ndarray, roots: np.ndarray, means: np.ndarray) -> None:
     for neuron in range(len(block)):
-        outputs, mean = block[neuron], block.dtype.type(0)
+        outputs = block[neuron]
+        mean = block.dtype.type(0)
         for plant in range(len(outputs)):
             mean += shares[plant] * outputs[plant]
         for plant in range(len(outputs)):

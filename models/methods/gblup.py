@@ -65,7 +65,7 @@ class Gblup(Method):
         codings, warnings = training.codings(self.dominance)
         mixed = MixedFit.of_codings(training, codings)
         effects = [mixed.marker_effects(name, plants) for name, plants in codings.items()]
-        effects[0] += mixed.known_effects
+        effects[0] += mixed.known_effects  # the additive coding comes first
         estimates = mixed.describe(warnings)
         reference = TrainingPlants.of(training.plants, mixed.maximum.point)
         return GblupFit(Linear(mixed.intercept, *effects), mixed.covariate_effects, estimates, reference)

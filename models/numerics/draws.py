@@ -8,7 +8,9 @@ from models.numerics.jit import part
 
 @part
 def bits(key: int, counter: int) -> np.uint64:
-    """SplitMix64 (Steele, Lea and Flood 2014). Stored ELMs rebuild their weights from it, so it must never change."""
+    """Return 64 random bits, by SplitMix64 (Steele, Lea and Flood 2014).
+
+    Stored ELMs rebuild their weights from it, so it must never change."""
     z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -17,7 +19,7 @@ def bits(key: int, counter: int) -> np.uint64:
 
 @part
 def uniforms(key: int, counter: int) -> tuple[f32, f32]:
-    """Two of them, never 0 or 1."""
+    """Return two uniform draws, which are never 0 or 1."""
     word = bits(key, counter)
     high, low = np.int32(word >> np.uint64(41)), np.int32(word & np.uint64(2**23 - 1))
     return (f32(high) + f32(0.5)) * f32(2.0**-23), (f32(low) + f32(0.5)) * f32(2.0**-23)
@@ -25,9 +27,10 @@ def uniforms(key: int, counter: int) -> tuple[f32, f32]:
 
 @part
 def normals(key: int, counter: int) -> tuple[f32, f32]:
-    """Two of them, by Box and Muller's method, with Taylor series for the half angle."""
+    """Return two normal draws, by Box and Muller's method, with Taylor series for the half angle."""
     u, v = uniforms(key, counter)
-    radius, x = np.sqrt(f32(-2) * log(u)), f32(np.pi) * (v - f32(0.5))
+    radius = np.sqrt(f32(-2) * log(u))
+    x = f32(np.pi) * (v - f32(0.5))
     sine = cosine = f32(1)
     for k in range(12, 0, -2):
         sine = f32(1) - sine * x * x * f32(1 / (k * (k + 1)))
@@ -38,7 +41,7 @@ def normals(key: int, counter: int) -> tuple[f32, f32]:
 
 @part
 def log(x: f32) -> f32:
-    """To float32's precision, without the call to the C library that would stop a loop from vectorising."""
+    """Return ln(x) to float32's precision. A call to the C library would stop a loop from vectorising."""
     word = f32(x).view(np.int32)
     exponent = np.int32(np.int32(word - 0x3F3504F3) >> 23)  # leaves a mantissa between sqrt(1/2) and sqrt(2)
     mantissa = np.int32(word - (exponent << 23)).view(f32)

@@ -15,6 +15,7 @@ from models.numerics.jit import kernel, part
 
 MAX_DENSE = 10_000  # a factor may cost as much as a dense one of this many rows
 SPARSE_COST = 40  # of an operation in a sparse column, against one in the tail
+FEW_ENTRIES = 30  # in a row, which never count as crowded, however small the matrix
 
 
 class TooLarge(Exception):
@@ -87,7 +88,7 @@ def _fill_reducing_order(matrix: sparse.csr_array) -> np.ndarray:
     """SuperLU's minimum degree, read off a factorisation that keeps nothing. Crowded rows slow it, and go last."""
     degrees = np.diff(matrix.indptr)
     by_degree = np.argsort(degrees, kind="stable")
-    light, crowded = np.split(by_degree, [np.count_nonzero(degrees <= 30 + np.sqrt(len(degrees)))])
+    light, crowded = np.split(by_degree, [np.count_nonzero(degrees <= FEW_ENTRIES + np.sqrt(len(degrees)))])
     graph = matrix[light][:, light]
     if graph.nnz <= len(light):
         return by_degree
@@ -100,8 +101,11 @@ def _fill_reducing_order(matrix: sparse.csr_array) -> np.ndarray:
 @kernel
 def _elimination_tree(pointers: np.ndarray, columns: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Each column's parent and count of entries. Row i of L lies on the paths from row i of A up to i."""
-    size, total = len(pointers) - 1, 0
-    parents, counts, seen = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    size = len(pointers) - 1
+    total = 0
+    parents = np.zeros(size, np.int64)
+    counts = np.zeros(size, np.int64)
+    seen = np.zeros(size, np.int64)
     for i in range(size):
         for entry in range(pointers[i], pointers[i + 1]):
             j = columns[entry]
@@ -127,7 +131,8 @@ def _fill(
     rows: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    head, filled = len(starts) - 1, np.zeros(len(starts), np.int64)
+    head = len(starts) - 1
+    filled = np.zeros(len(starts), np.int64)
     for i in range(len(pointers) - 1):
         for entry in range(pointers[i], pointers[i + 1]):
             first = j = columns[entry]
@@ -154,14 +159,16 @@ def _eliminate(starts: np.ndarray, rows: np.ndarray, values: np.ndarray, pivots:
     for j in range(head):
         split = end = starts[j + 1]
         for a in range(starts[j], end):
-            k, multiplier = rows[a], values[a] / pivots[j]
+            k = rows[a]
+            multiplier = values[a] / pivots[j]
             if k >= head:
                 split = min(split, a)
                 for b in range(split, a + 1):
                     tail[k - head, rows[b] - head] -= multiplier * values[b]
                 continue
             pivots[k] -= multiplier * values[a]
-            source, target = values[a + 1 : end], values[starts[k] : starts[k + 1]]
+            source = values[a + 1 : end]
+            target = values[starts[k] : starts[k + 1]]
             if len(source) == len(target):  # the same rows, so this loop is vectorised
                 for b in range(len(source)):
                     target[b] -= multiplier * source[b]
@@ -188,7 +195,8 @@ def _select_inverse(
     for j in range(head - 1, -1, -1):
         split = end = starts[j + 1]
         for a in range(starts[j], end):
-            k, entry = rows[a], values[a]
+            k = rows[a]
+            entry = values[a]
             total = diagonal[k] * entry
             if k >= head:
                 split = min(split, a)
@@ -197,7 +205,9 @@ def _select_inverse(
                     total += known * values[b]
                     inverse[b] -= known * entry
             elif end - a - 1 == starts[k + 1] - starts[k]:
-                column, source, target = inverse[starts[k] :], values[a + 1 : end], inverse[a + 1 : end]
+                column = inverse[starts[k] :]
+                source = values[a + 1 : end]
+                target = inverse[a + 1 : end]
                 for b in range(len(source)):
                     total += column[b] * source[b]
                     target[b] -= column[b] * entry

@@ -42,7 +42,7 @@ def _repeated(builder: Any, number: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """From a flat index of a contiguous float32 array."""
+    """Return the vector at a flat index of a contiguous float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -52,7 +52,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load_shifted(_: Any, array: Any, index: Any, bits: Any) -> Any:
-    """From an int32 array, shifted left."""
+    """Return the vector at an index of an int32 array, shifted left."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         words = builder.load(_address(context, builder, signature, arguments), align=4)
@@ -63,13 +63,11 @@ def load_shifted(_: Any, array: Any, index: Any, bits: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Only a hint, so the index may lie past the end."""
+    """Ask for an element to be cached. It is only a hint, so the index may lie past the end."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address, number = (
-            builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t),
-            ir.IntType(32),
-        )
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        number = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(hint, [address, number(0), number(3), number(1)])  # for reading, soon, of data
@@ -79,6 +77,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector at a flat index of a contiguous float32 array."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
@@ -87,6 +87,8 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
+    """Return a vector with this number in every lane."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _repeated(builder, arguments[0])
 
@@ -95,6 +97,8 @@ def spread(_: Any, number: Any) -> Any:
 
 @intrinsic
 def add_product(_: Any, total: Any, one: Any, other: Any) -> Any:
+    """Return total + one * other, lane by lane."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fadd(arguments[0], builder.fmul(*arguments[1:], flags=["fast"]), flags=["fast"])
 
@@ -103,6 +107,8 @@ def add_product(_: Any, total: Any, one: Any, other: Any) -> Any:
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
+    """Return the sum of a vector's lanes."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
         reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f32")
@@ -113,7 +119,7 @@ def total(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def add_where(_: Any, total: Any, bits: Any, addend: Any) -> Any:
-    """Adds in the lanes whose bit is set."""
+    """Return the total, with the addend added in the lanes whose bit is set."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = builder.bitcast(arguments[1], ir.VectorType(ir.IntType(1), WIDTH))

@@ -17,6 +17,7 @@ from models.fitting.scores import Factor
 from models.genotypes.plants import Plants
 from models.numerics.cost import Cost, Sizes
 from models.numerics.least_squares import LeastSquares
+from models.numerics.tiny import TINY
 from models.training.contract import Method, Training
 from models.training.posterior_fit import PosteriorFit
 from models.training.posterior_summary import Units, summarise
@@ -24,6 +25,8 @@ from models.training.posterior_summary import Units, summarise
 RESIDUAL_FREEDOM = 5.0
 SPREAD_SHAPE = 1.1
 INTERCEPT = 3.0  # its column's value, which widens its prior
+USUAL_ITERATIONS = 2000  # that the estimate of cost allows a chain for converging
+LEAST_SPREAD = 1e-3  # of the trait's SD, so that priors stay proper where covariates explain all
 
 
 class Bayesian(Schedule, Method):
@@ -38,7 +41,7 @@ class Bayesian(Schedule, Method):
         """Return the chains' cost. One that runs until it converges is taken to need 2,000 iterations."""
         n = sizes.samples
         columns = sizes.inputs * (1 + self.dominance)
-        sweeps = self.chains * (self.iterations or min(2000, self.max_iterations))
+        sweeps = self.chains * (self.iterations or min(USUAL_ITERATIONS, self.max_iterations))
         return Cost(sweeps * (1e-6 + columns * (5e-9 + 3e-11 * n)), (n + 2000) * columns)
 
     def fit(self, training: Training) -> PosteriorFit:
@@ -66,10 +69,11 @@ class Bayesian(Schedule, Method):
             factors = []
             y = (training.y - centre) / spread
             plants = np.arange(len(training.y))
-            weights, covariates = training.weights, training.covariates
+            weights = training.weights
+            covariates = training.covariates
 
         ranges = np.ptp(covariates, axis=0)
-        covariates = covariates / np.maximum(ranges, 1e-300) * (ranges > 0)
+        covariates = covariates / np.maximum(ranges, TINY) * (ranges > 0)
         known = training.plants.columns(training.known_markers)[plants]
         packs = [Packed.of(coding, np.bincount(plants, weights / weights.mean())) for coding in codings]
         totals = [max(pack.lengths.sum(dtype=np.float64) / len(y), 1.0) for pack in packs]
@@ -94,4 +98,4 @@ def _spread(training: Training) -> float:
     """The SD that priors are scaled to. What covariates explain, such as a site's effect, must not inflate it."""
     n = len(training)
     fit = LeastSquares.of(np.column_stack([np.ones(n), training.covariates]), training.y, training.weights)
-    return max(float(np.sqrt(fit.mean_square * n / max(n - fit.rank, 1))), 1e-3 * float(training.y.std()))
+    return max(float(np.sqrt(fit.mean_square * n / max(n - fit.rank, 1))), LEAST_SPREAD * float(training.y.std()))

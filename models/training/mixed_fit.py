@@ -16,6 +16,8 @@ from models.genotypes.plants import Plants, is_tall
 from models.numerics.cost import FLOPS, Cost, Sizes
 from models.training.contract import Training
 
+SPARE_PLANTS = 3  # beyond the fixed effects: one for the mean, and one for each of two variances
+
 
 @dataclass(frozen=True)
 class MixedFit:
@@ -31,7 +33,7 @@ class MixedFit:
         """Return the fit of these random terms, beside the training's covariates and known markers."""
         columns = np.hstack([training.covariates, training.plants.columns(training.known_markers)])
         fixed = FixedTerms(columns)
-        if len(fixed.estimable) + 3 > len(columns):
+        if len(fixed.estimable) + SPARE_PLANTS > len(columns):
             raise DataError(
                 "too_many_fixed_effects",
                 "{plants} plants are too few for {effects} fixed effects. Name fewer in `design` and `known_markers`.",
@@ -129,7 +131,8 @@ class MixedFit:
 
 def products_cost(sizes: Sizes) -> Cost:
     """Return the cost of what a job's fits share: the kinship, or the products among markers."""
-    n, m = sizes.samples, sizes.inputs
+    n = sizes.samples
+    m = sizes.inputs
     return Cost(n * m**2 / FLOPS, 8 * m**2) if is_tall(n, m) else Cost(n**2 * m / 2 / FLOPS, 4 * n**2)
 
 

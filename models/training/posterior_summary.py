@@ -8,6 +8,7 @@ import numpy as np
 from models.base.notices import Notice
 from models.fitting.bayes.diagnostics import diagnose
 from models.fitting.bayes.sampler import Posterior
+from models.numerics.tiny import TINY
 from models.training.linear import Linear
 from models.training.posterior_fit import Deviations, PosteriorFit, Traces
 from models.training.summary import Convergence
@@ -139,7 +140,7 @@ def _estimates(
     stacked = np.stack(list(traces.values()), axis=-1)
     means = stacked.mean(axis=(0, 1))
     sds = stacked.std(axis=(0, 1))
-    rows = np.column_stack([means, sds, *diagnose((stacked - means) / np.maximum(sds, 1e-300))]).tolist()
+    rows = np.column_stack([means, sds, *diagnose((stacked - means) / np.maximum(sds, TINY))]).tolist()
     marginals = {name: _Marginal(*row) for name, row in zip(traces, rows, strict=True)}
     heritability: dict[str, float] = {}
     for name in terms:

@@ -25,6 +25,8 @@ from models.numerics.sparse_cholesky import MAX_DENSE, SparseFactor, TooLarge
 from models.trials.design import Term, Trial
 
 RESIDUAL = "residual"
+ROUNDING = 1e-12  # a range this small beside the values is that of a constant
+MOST_INFLATION = 1e6  # of an estimate's variance by the other terms, beyond which they cannot be told apart
 
 
 class Components(BaseModel):
@@ -117,7 +119,7 @@ def _precisions(factors: list[np.ndarray], ratios: np.ndarray, weights: np.ndarr
 def _check_fixed(trial: Trial, fixed: FixedPart) -> None:
     others = [term for term in trial.fixed if term.role != "plant"]
     names = [*(term.name for term in others), *trial.covariates]
-    if np.ptp(trial.y) <= 1e-12 * np.abs(trial.y).max():
+    if np.ptp(trial.y) <= ROUNDING * np.abs(trial.y).max():
         raise DataError(
             "constant_trait",
             "Every record has the value {value:g}, so there is nothing to learn from the trait.",
@@ -177,15 +179,18 @@ def _separable(trial: Trial, fixed: FixedPart) -> tuple[list[Term], dict[str, st
 
 
 def _components(trial: Trial, random: list[Term], reasons: dict[str, str], maximum: Maximum[Solution]) -> Components:
+    """The variances and their standard errors. `reasons` has the terms left out, and gains those with no error."""
     names = [*(term.name for term in random), RESIDUAL]
     units = np.append(np.ones(len(random)), trial.weights.mean())  # the residual's is that of a record of weight 1
     information = np.linalg.inv(maximum.covariance)
     free = ~maximum.at_floor
-    spreads = np.zeros(len(names))
-    spreads[free] = np.linalg.inv(information[np.ix_(free, free)]).diagonal()  # with the zero variances held there
+    error_variances = np.zeros(len(names))
+    # The variances that are zero are held there.
+    error_variances[free] = np.linalg.inv(information[np.ix_(free, free)]).diagonal()
     errors = {}
     for index, name in enumerate(names):
-        if maximum.covariance[index, index] * information[index, index] > 1e6:
+        inflation = maximum.covariance[index, index] * information[index, index]
+        if inflation > MOST_INFLATION:
             reasons[name] = Notice(
                 "variance_confounded",
                 "The records cannot tell the variance of {term!r} from another: their split is arbitrary.",
@@ -198,7 +203,7 @@ def _components(trial: Trial, random: list[Term], reasons: dict[str, str], maxim
                 term=name,
             )
         else:
-            errors[name] = np.sqrt(spreads[index]) * units[index]
+            errors[name] = np.sqrt(error_variances[index]) * units[index]
     variances = dict(zip(names, np.where(maximum.at_floor, 0, maximum.point.variances * units).tolist(), strict=True))
     asked = [*(term.name for term in trial.random), RESIDUAL]
     return Components(

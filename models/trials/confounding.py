@@ -11,12 +11,14 @@ import numpy as np
 
 from models.fitting.mixed.factor_model import FixedPart
 from models.numerics.levels import count, crossed, group_means, nests
+from models.numerics.tiny import TINY
 from models.trials.adjustment import Adjustment, adjust
 from models.trials.design import Term, Trial
 from models.trials.groupings import grades
 
 CLEAR_GAIN = 4.8  # of the log likelihood, for one variance: a chance of 0.001
 GROSS_SHIFT = 3  # standard errors, for a single plant
+PLANNED = 3  # times fewer irregular records than chance gives, which only a design achieves
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Confounding:
         return self._share_between_plants(self._deviations)
 
     def _share_between_plants(self, y: np.ndarray) -> float:
-        return group_means(y, self.trial.plants).var() / max(y.var(), 1e-300)
+        return group_means(y, self.trial.plants).var() / max(y.var(), TINY)
 
     def _is_planned(self, levels: np.ndarray) -> bool:
         """Whether plants' numbers of records in a level are far more regular than chance would make them."""
@@ -77,7 +79,7 @@ class Confounding:
         replicated = order[np.bincount(plants)[plants[order]] > 1]
         shuffled = np.random.default_rng(0).permutation(levels[replicated])
         by_chance = _irregular_records(plants[replicated], shuffled)
-        return 3 * (_irregular_records(plants[replicated], levels[replicated]) + 1) < by_chance
+        return PLANNED * (_irregular_records(plants[replicated], levels[replicated]) + 1) < by_chance
 
 
 def _irregular_records(plants: np.ndarray, levels: np.ndarray) -> int:

@@ -72,9 +72,11 @@ def far_outliers(column: np.ndarray) -> np.ndarray:
 
 def _first_far_above(scores: np.ndarray) -> float:
     low, high = np.quantile(scores, [0.25, 0.75])
-    levels, reach = np.unique(scores), FAR * (high - low)
+    levels = np.unique(scores)
+    reach = FAR * (high - low)
     if len(levels) < MIN_LEVELS:
         return np.inf
-    gaps, rest = np.diff(levels), levels[:-1] - levels[levels >= low - reach][0]
+    gaps = np.diff(levels)
+    rest = levels[:-1] - levels[levels >= low - reach][0]
     far = (levels[1:] > high + reach) & (gaps > rest / 2) & (gaps > 2 * np.quantile(gaps, 0.5, method="lower"))
     return float(levels[1:][far].min(initial=np.inf))

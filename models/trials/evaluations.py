@@ -15,6 +15,8 @@ from models.trials.outliers import slipped_decimals, stray_scores
 
 MISSING_CODES = {-9999, -999, -99, -9, 99, 999, 9999}
 MOST_NAMED = 5  # far-off scores, in a refusal
+MIN_LEVELS = 3  # with two, the rarer is a class of a binary trait
+NEGATIVE_CODE = -9  # among scores that are never negative, this or less is a code however wide their range
 
 Columns = Annotated[
     str | Annotated[list[str], Field(min_length=1)],
@@ -92,7 +94,7 @@ class Scoring(Parameters):
         return self
 
     def combined(self, evaluations: Evaluations) -> np.ndarray:
-        """One value for each plot, whatever the order of the scores. Areas are scaled to the usual season's length."""
+        """Return one value for each plot, whatever the order of the scores. Areas are scaled to the usual season's length."""
         order = np.lexsort((evaluations.scores, evaluations.days, evaluations.plots))
         scores = evaluations.scores[order]
         days = evaluations.days[order]
@@ -140,10 +142,10 @@ class Scoring(Parameters):
         """Refuse a usual missing-value code, and a score that would decide the fit alone, overall or in its trial."""
         scores = evaluations.scores
         levels = np.unique(scores)
-        if len(levels) < 3 or self.allow_outliers:
+        if len(levels) < MIN_LEVELS or self.allow_outliers:
             return
         for extreme, rest in ((levels[0], levels[1:]), (levels[-1], levels[:-1])):
-            is_far = np.abs(rest - extreme).min() > np.ptp(rest) or extreme <= -9 < 0 <= rest[0]
+            is_far = np.abs(rest - extreme).min() > np.ptp(rest) or extreme <= NEGATIVE_CODE < 0 <= rest[0]
             if extreme in MISSING_CODES and is_far:
                 raise DataError(
                     "likely_missing_code",

@@ -16,12 +16,17 @@ from scipy.special import fdtrc
 
 from models.genotypes.plants import Plants, is_tall
 from models.numerics.levels import crossed, group_means
+from models.numerics.tiny import TINY
 
-LIKELY, CLEAR = 2, 3  # standard errors
+LIKELY = 2  # standard errors
+CLEAR = 3  # standard errors
 CHANCE = 1e-4  # below which groups differ by more than their kinship allows
 KIN_EXCESS = 10  # the F ratio that groups of relatives must reach, since selection parts families more than drift
 NOISE = 0.2  # the residual variance over the genetic. It is taken as small, to give families the benefit of the doubt
 MOST_PLANTS = 1000  # that a test looks at
+HIDDEN_AGREEMENT = 1.25  # times the overall agreement, which that within groups must pass to show conditions
+FOLLOWS = 0.8  # the correlation of groups' means with their numbers, which numbered sites seldom reach
+UNEVEN = 0.6  # the smallest group over the largest. A design makes its groups more alike
 
 
 class GroupTest(Protocol):
@@ -34,7 +39,8 @@ class MarkerTest:
     plants: Plants
 
     def shows_conditions(self, values: np.ndarray, groups: np.ndarray, strictly: bool) -> bool:
-        values, groups = values[self._rows], crossed(groups[self._rows])
+        values = values[self._rows]
+        groups = crossed(groups[self._rows])
         excess = self._excess_over_kinship(values, groups)
         if not excess or fdtrc(groups.max(), len(groups) - groups.max() - 1, excess) > CHANCE:
             return False
@@ -88,7 +94,7 @@ class PredictionTest:
 
     def shows_conditions(self, values: np.ndarray, groups: np.ndarray, strictly: bool) -> bool:
         within = _evidence(self.predicted, values, groups)
-        return within > max(CLEAR if strictly else LIKELY, 1.25 * _evidence(self.predicted, values))
+        return within > max(CLEAR if strictly else LIKELY, HIDDEN_AGREEMENT * _evidence(self.predicted, values))
 
 
 def chance_of_difference(values: np.ndarray, groups: np.ndarray) -> float:
@@ -115,8 +121,8 @@ def is_scale(numbers: np.ndarray, values: np.ndarray) -> bool:
     levels, groups, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
     if len(levels) == 2:
         return levels[0] == 0
-    follows = abs(_evidence(numbers, group_means(values, groups))) > 0.8 * np.sqrt(len(values))
-    return follows and sizes.min() < 0.6 * sizes.max()
+    follows = abs(_evidence(numbers, group_means(values, groups))) > FOLLOWS * np.sqrt(len(values))
+    return follows and sizes.min() < UNEVEN * sizes.max()
 
 
 def _f_ratio(total: float, unexplained: float, levels: int, plants: int) -> float:
@@ -129,4 +135,4 @@ def _evidence(one: np.ndarray, other: np.ndarray, groups: np.ndarray | None = No
     """Their correlation, within any groups, in standard errors."""
     groups = np.zeros(len(one), int) if groups is None else groups
     one, other = one - group_means(one, groups), other - group_means(other, groups)
-    return float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-300) * np.sqrt(len(one)))
+    return float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), TINY) * np.sqrt(len(one)))

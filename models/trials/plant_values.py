@@ -133,7 +133,8 @@ def _raw_scores(sheet: ScoreSheet, trait: Trait, records: Records, random: list[
     record = records.of_score if trait.combine == "mean" else np.arange(len(trial.y))
     order = np.lexsort((values, record))
     order = order[numbers[trial.plants[record[order]]] >= 0]
-    values, record = values[order], record[order]
+    values = values[order]
+    record = record[order]
     plants = numbers[trial.plants[record]]
 
     def factors(terms: list[Term], is_random: bool) -> list[Factor]:

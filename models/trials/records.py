@@ -14,6 +14,8 @@ from models.trials.trait import ScoreScale
 
 OFF_SEASON_DAYS = 180
 BETWEEN_CROPS_DAYS = 90  # where a year has two
+MOST_SHIFT = 0.25  # of the plants' SD. A smaller shift changes few ranks
+LEAST_WEIGHT = 1e-9  # of the largest. A smaller one is lost in rounding
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def _refuse_unequal_occasions(sheet: ScoreSheet, scoring: Scoring, layout: Layou
 
     effects = group_means(sheet.scores - group_means(sheet.scores, plants), occasions)
     shifts = group_means(effects, plants) - group_means(effects, trials)
-    if np.abs(shifts).max() > max(0.25 * group_means(sheet.scores, plants).std(), 1e-9):
+    if np.abs(shifts).max() > max(MOST_SHIFT * group_means(sheet.scores, plants).std(), 1e-9):
         raise DataError(
             "unequal_dates",
             "{subject} was not scored on the same dates or in the same years as the others, which shifts its mean by "
@@ -173,7 +175,7 @@ def _weights(sheet: ScoreSheet, scoring: Scoring) -> np.ndarray:
     if column is None:
         return np.ones(len(sheet.scores))
     weights = sheet.numbers(column)
-    if weights.min() <= 1e-9 * weights.max():
+    if weights.min() <= LEAST_WEIGHT * weights.max():
         raise DataError(
             "bad_weight",
             "{subject} has the weight {weight:g}. Weights must be positive and within a billionfold of each other. To "

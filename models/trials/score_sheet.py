@@ -16,8 +16,10 @@ from models.trials.evaluations import Scoring
 from models.trials.seasons import restart_at_new_year, seasons
 
 # Columns that an adjustment writes.
-GROUP, RECORDS = "trial_group", "records"
-LOWEST, HIGHEST = "lowest_score", "highest_score"
+GROUP = "trial_group"
+RECORDS = "records"
+LOWEST = "lowest_score"
+HIGHEST = "highest_score"
 
 CALENDAR_YEAR = re.compile(r"(19|20)?\d\d(\.0)?")
 YEAR_LABEL = re.compile(r"(19|20)\d\d(\.0|[/-](19|20)?\d\d)?")
@@ -76,19 +78,14 @@ class ScoreSheet:
             return varying
         return [name for name in (SOURCE, GROUP) if name in self.other_columns and np.ptp(self.levels(name)) > 0]
 
-    @property
-    def plot_columns(self) -> list[str]:
-        """Those that tell plots apart, beside the ID and the design's."""
-        return self.environment_columns if self.scoring.plot_columns is None else self.scoring.plot_columns
-
     def distinct_labels(self, column: str) -> set[str]:
-        """Every label of a column, in the rows without a score too."""
+        """Return every label of a column, in the rows without a score too."""
         cells = set(self.phenotypes.columns[column])
         one_of_each = replace(self.phenotypes, columns={column: list(cells)})
         return set(filter(None, one_of_each.labels(column)))
 
     def numbers_among(self, ids: list[str]) -> np.ndarray:
-        """Each plant's place in `ids`, or -1."""
+        """Return each plant's place in `ids`, or -1."""
         number_of = {id: number for number, id in enumerate(ids)}
         return np.array([number_of.get(id, -1) for id in self.ids])
 
@@ -106,14 +103,14 @@ class ScoreSheet:
         )
 
     def levels(self, column: str) -> np.ndarray:
-        """Each score's label as a number, which is 0 for a blank."""
+        """Return each score's label as a number, which is 0 for a blank."""
         if column not in self._levels:
             labels, numbers = _numbered([label or "" for label in self.phenotypes.labels(column)])
             self._levels[column] = numbers + bool(labels[0])
         return self._levels[column][self.rows]
 
     def factor(self, columns: Iterable[str]) -> np.ndarray:
-        """Each score's combination of labels, none of which may be blank."""
+        """Return each score's combination of labels, none of which may be blank."""
         parts = [self._filled(column, self.levels(column), self.levels(column) == 0) for column in columns]
         return crossed(*parts) if parts else np.zeros(len(self.rows), int)
 
@@ -164,7 +161,7 @@ class ScoreSheet:
         return crossed(self.plants, self.factor(design_columns), *places)
 
     def subject(self, score: int, column: str | None = None) -> str:
-        """A score's place and its plant, to open a sentence."""
+        """Return a score's place and its plant, to open a sentence."""
         return f"{self.place(score, column)}: {self.ids[self.plants[score]]!r}"
 
     def _holds_years(self, column: str) -> bool:

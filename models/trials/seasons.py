@@ -5,6 +5,7 @@ import numpy as np
 YEAR = 365.25  # days
 CLEARLY = 1.5  # times as long
 LONGEST_INTERVAL = 90  # days between two scores of a season
+LONGEST_YEAR = 366  # days
 
 
 def seasons(days: np.ndarray, years: np.ndarray) -> np.ndarray:
@@ -39,7 +40,7 @@ def restart_at_new_year(days: np.ndarray, years: np.ndarray) -> bool:
     >>> restart_at_new_year(np.array([335, 350, 15, 30]), np.array([2023, 2023, 2024, 2024]))
     True
     """
-    if np.ptp(years) != 1 or days.max() > 366:
+    if np.ptp(years) != 1 or days.max() > LONGEST_YEAR:
         return False
     before, after = days[years == years.min()], days[years == years.max()]
     return bool(after.max() < before.min() and YEAR - before.max() + after.min() < LONGEST_INTERVAL)

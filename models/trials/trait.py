@@ -17,6 +17,7 @@ from models.trials.evaluations import Columns, Scoring
 
 MAX_ORDINAL_LEVELS = 50
 ROUNDING = 1e-9
+ROUNDING = 1e-12  # a range this small beside the values is that of a constant
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Trait(Scoring):
         return 1 if self.better == "higher" else -1
 
     def scale(self, scores: np.ndarray) -> np.ndarray:
-        """Every possible score, whether or not it occurs."""
+        """Return every possible score, whether or not it occurs."""
         if self.levels:
             return np.array(self.levels)
         seen = np.unique(scores)
@@ -122,7 +123,7 @@ class Trait(Scoring):
     def checked(self, scores: np.ndarray, y: np.ndarray, score_scale: ScoreScale) -> "Trait":
         """Return this trait with its threshold and cut, if the scores and the plants' values suit it."""
         levels = np.unique(scores).tolist()
-        if np.ptp(y) <= 1e-12 * np.abs(y).max():
+        if np.ptp(y) <= ROUNDING * np.abs(y).max():
             raise DataError(
                 "constant_trait",
                 "Every plant has the value {value:g} for {columns}, so there is nothing to learn from it.",

@@ -18,11 +18,14 @@ from models.trials.layout import Layout, default_interactions
 from models.trials.records import Records, read_records
 from models.trials.score_sheet import GROUP, ScoreSheet
 
-# A column that is evidently a year or a site is held to the first of each pair, and any other to the second.
-CHANCE, UNNAMED_CHANCE = 0.01, 0.001  # below which the means of groups differ
-TOLERANCE, UNNAMED_TOLERANCE = 0.1, 1 / 3  # a bias, in SDs. These cost a ranking's correlation 0.005 and 0.05
+# A column that is evidently a year or a site is held to stricter limits than an unnamed one.
+CHANCE = 0.01  # below which the means of groups differ
+UNNAMED_CHANCE = 0.001
+TOLERANCE = 0.1  # a bias, in SDs, which costs a ranking's correlation 0.005
+UNNAMED_TOLERANCE = 1 / 3  # which costs it 0.05
 MOST_BLANK = 0.2  # of a column's cells. More are remarks, or belong to a part of the trial
 WHOLE_NUMBER = re.compile(r"\d+(\.0*)?")
+MIN_ROWS_A_LABEL = 3  # on average. With fewer, a column names plots or holds measurements
 
 
 @dataclass(frozen=True)
@@ -245,7 +248,7 @@ def _holds_labels(sheet: ScoreSheet, column: str) -> bool:
     if named(PARENT_NAME, [column]) or column == GROUP:
         return False
     labels = sheet.distinct_labels(column)
-    if not 2 <= len(labels) <= len(sheet.phenotypes.ids) / 3:
+    if not 2 <= len(labels) <= len(sheet.phenotypes.ids) / MIN_ROWS_A_LABEL:
         return False
     if all(map(is_value, labels)) and not all(map(WHOLE_NUMBER.fullmatch, labels)):
         return False

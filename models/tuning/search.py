@@ -16,6 +16,7 @@ E = TypeVar("E", bound=TrainingData)
 
 CANDIDATES_AT_ONCE = 2000
 SEARCHING = 0.9  # its share of a fit's progress
+MIN_HELD_OUT = 4  # samples in a fold, since a correlation among fewer says nothing
 
 
 class InnerFold(NamedTuple):
@@ -66,7 +67,7 @@ def can_search(settings: Search, training: TrainingData) -> bool:
 
 def _splits(settings: Search, training: TrainingData) -> list[Split]:
     """A merit needs a few samples, so small data get fewer folds than were asked for."""
-    most = min(settings.folds, len(training) // 4)
+    most = min(settings.folds, len(training) // MIN_HELD_OUT)
     folds = len(training.inner_splits(most))
     if not folds:
         return []

@@ -15,6 +15,7 @@ from models.validation.splits import Split
 from models.validation.uncertainty import NOT_VALIDATED, error_of_noise, summarise
 
 MIN_HERITABILITY = 0.05
+SMALL_SET = 6  # held-out plants. Correlations among fewer say little
 
 
 class Metrics(Warned):
@@ -183,7 +184,7 @@ class Assessment:
                     "tell families apart, and not help to choose among sibs.",
                 )
             )
-        if np.mean([len(split.test) for split in usable]) < 6:
+        if np.mean([len(split.test) for split in usable]) < SMALL_SET:
             warnings.append(
                 Notice(
                     "small_held_out_sets", "The held-out sets have under six plants, so their correlations say little."

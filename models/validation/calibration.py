@@ -5,6 +5,10 @@ from scipy.special import expit, logit
 
 from models.base.record import Record
 
+ROUNDING = 1e-12  # a spread this small beside the mean is that of a constant
+MOST_STEPS = 100  # of Newton's method, which usually needs a few
+TOLERANCE = 1e-9  # a step that changes no probability that is shown
+
 
 class Calibration(Record, tag="calibration"):
     centre: float
@@ -23,17 +27,17 @@ class Calibration(Record, tag="calibration"):
         centre = float(merits.mean())
         spread = float(merits.std())
         flat = cls(centre, float(logit(targets.mean())), 0.0)
-        is_constant = spread <= 1e-12 * abs(centre)
+        is_constant = spread <= ROUNDING * abs(centre)
         slopes_down = (merits - centre) @ (targets - targets.mean()) <= 0
         if is_constant or slopes_down:
             return flat
         design = np.column_stack([np.ones(len(merits)), (merits - centre) / spread])
         coefficients = np.array([flat.intercept, 0.0])
-        for _ in range(100):
+        for _ in range(MOST_STEPS):
             fitted = expit(design @ coefficients)
             step = np.linalg.solve(design.T * (fitted * (1 - fitted)) @ design, design.T @ (targets - fitted))
             coefficients += step / max(1, np.abs(step).max())
-            if np.abs(step).max() < 1e-9:
+            if np.abs(step).max() < TOLERANCE:
                 break
         return cls(centre, float(coefficients[0]), float(coefficients[1]) / spread)
 

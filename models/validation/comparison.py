@@ -12,6 +12,8 @@ from models.validation.splits import Split
 from models.validation.uncertainty import correction, error_of_noise, mean_and_error
 
 LEVEL = 0.05
+UPPER_QUANTILE = 0.975  # of a two-sided 95% interval
+ROUNDING = 1e-12  # means that differ by less are equal
 
 
 class Comparison(BaseModel):
@@ -38,7 +40,7 @@ def compare(abilities: np.ndarray, baseline: np.ndarray, agreements: np.ndarray,
         return Comparison(difference=mean)
     variance = _variance_of_difference((abilities + baseline)[usable].mean() / 2, agreements[usable].mean())
     least_error = np.sqrt(variance) * error_of_noise(list(compress(splits, usable)))
-    margin = float(max(stdtrit(count - 1, 0.975) * error, ndtri(0.975) * least_error))
+    margin = float(max(stdtrit(count - 1, UPPER_QUANTILE) * error, ndtri(UPPER_QUANTILE) * least_error))
     verdict: Literal["better", "worse", "noise"] = "noise" if abs(mean) <= margin else "better" if mean > 0 else "worse"
     return Comparison(difference=mean, difference_low=mean - margin, difference_high=mean + margin, verdict=verdict)
 
@@ -63,7 +65,7 @@ def scott_knott(means: np.ndarray, variance: float, freedom: int) -> np.ndarray:
 
 def _sizes(means: np.ndarray, variance: float, freedom: int) -> list[int]:
     """The sizes of the groups that ascending means fall into."""
-    if np.ptp(means) < 1e-12:
+    if np.ptp(means) < ROUNDING:
         return [len(means)]
     count = len(means)
     deviations = means - means.mean()

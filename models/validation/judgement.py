@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
+from models.numerics.tiny import TINY
 from models.trials.trait import Trait
 from models.validation import metrics
 
@@ -43,7 +44,7 @@ def judge(trait: Trait, predicted: np.ndarray, called_resistant: np.ndarray, obs
         "predictive_ability": ability,
         "predictive_ability_low": low,
         "predictive_ability_high": high,
-        "slope": ability * observed.std() / max(predicted.std(), 1e-300),
+        "slope": ability * observed.std() / max(predicted.std(), TINY),
         "bias": predicted.mean() - observed.mean(),
         "top_recovery": recovery,
         "top_recovery_by_chance": by_chance,

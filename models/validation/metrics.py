@@ -2,6 +2,8 @@
 
 import numpy as np
 
+ROUNDING = 1e-13  # deviations this small beside the values are those of a constant
+
 
 def correlation(predicted: np.ndarray, observed: np.ndarray) -> float:
     """Return Pearson's r."""
@@ -15,7 +17,7 @@ def within_family_correlation(predicted: np.ndarray, observed: np.ndarray, famil
     deviations = [values - (np.bincount(families, values) / sizes)[families] for values in (predicted, observed)]
     lengths = np.linalg.norm(deviations, axis=1)
     freedom = len(families) - len(sizes)
-    is_constant = lengths <= 1e-13 * np.linalg.norm([predicted, observed], axis=1)
+    is_constant = lengths <= ROUNDING * np.linalg.norm([predicted, observed], axis=1)
     if freedom < 2 or is_constant.any():
         return np.nan
     return float(np.clip(deviations[0] @ deviations[1] / lengths.prod(), -1, 1))

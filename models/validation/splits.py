@@ -11,6 +11,7 @@ from models.base.parameters import Parameters
 from models.base.record import Record
 
 MIN_TRAINING_SAMPLES = 5
+MOST_SPLITS = 5000  # which bounds a job's time and its stored predictions
 
 
 class Split(Record, tag="split"):
@@ -35,7 +36,7 @@ class Validation(Parameters):
             raise ValueError("give only one of `folds`, `holdout` and `fold_column`")
         if self.fold_column is not None and (self.repeats > 1 or self.group_column is not None):
             raise ValueError("given folds are obeyed exactly, so `fold_column` takes no `repeats` or `group_column`")
-        if (self.folds or 5) * self.repeats > 5000:
+        if (self.folds or 5) * self.repeats > MOST_SPLITS:
             raise ValueError("`folds` times `repeats` can be 5,000 at most")
         return self
 

@@ -3,7 +3,11 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from models.numerics.tiny import TINY
+
 PULL = 20.0  # toward equal weights, in plants' worth of squared error
+STRETCH_SD = 0.25  # of the prior around 1, so that a few plants cannot rescale a model
+LEAST_STRETCH = 0.5  # so that noise never flattens or reverses a ranking
 
 
 def stacking_weights(errors: np.ndarray, precisions: np.ndarray) -> np.ndarray:
@@ -25,5 +29,5 @@ def stretch_factor(predicted: np.ndarray, observed: np.ndarray, precisions: np.n
     """Return the slope of observed on predicted deviations, under a prior of 1 +- 0.25. Trees need over 1."""
     if not len(observed):
         return 1.0
-    prior = np.mean(precisions * (observed - predicted) ** 2) / 0.25**2 + 1e-300
-    return max(float((precisions * predicted @ observed + prior) / (precisions @ predicted**2 + prior)), 0.5)
+    prior = np.mean(precisions * (observed - predicted) ** 2) / STRETCH_SD**2 + TINY
+    return max(float((precisions * predicted @ observed + prior) / (precisions @ predicted**2 + prior)), LEAST_STRETCH)

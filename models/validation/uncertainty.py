@@ -38,7 +38,9 @@ def summarise(columns: dict[str, np.ndarray], splits: Sequence[Split]) -> tuple[
     for name, column in columns.items():
         mean, error = mean_and_error(column, splits)
         if not np.isnan(error):
-            figures[name], figures[f"{name}_se"] = mean, error
+            figures[name] = mean
+            figures[f"{name}_se"] = error
         elif not np.isnan(mean):
-            figures[name], undefined[f"{name}_se"] = mean, ONE_SPLIT
+            figures[name] = mean
+            undefined[f"{name}_se"] = ONE_SPLIT
     return figures, undefined

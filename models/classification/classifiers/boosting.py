@@ -21,6 +21,7 @@ from models.fitting.trees.watch import watched
 from models.numerics.cost import Cost, Sizes
 
 ABSENT = -1e9  # the score of a class with no samples
+USUAL_LEAF = 10  # samples, unless classes are so small that each could not fill four leaves
 
 
 class BoostedVotesFit(VotesFit, tag="boosted_votes_fit"):
@@ -48,7 +49,7 @@ class MultinomialBoosting(Classifier):
         size = len(training)
         present = np.flatnonzero(training.counts)
         choices = cut_traits(training.traits, usual_grids(training.traits), training.during(0, CUTTING).progress)
-        leaf = self.leaf or min(max(size // (4 * len(present)), 1), 10)
+        leaf = self.leaf or min(max(size // (4 * len(present)), 1), USUAL_LEAF)
         limits = Limits(self.depth, float(leaf), len(choices.sides))
         bag = min(max(round(self.sample_share * size), 2), size)
         intercepts = np.full(training.classes, ABSENT)

@@ -15,8 +15,10 @@ from scipy.special import softmax
 
 from models.classification.classifiers.contract import ClassFit, Classifier, Labelled
 from models.numerics.cost import FLOPS, Cost, Sizes
+from models.numerics.tiny import TINY
 
 RIDGE = 1e-9  # so that collinear traits count once, and one that is constant within classes decides
+LEAST_SHRINKAGE = 0.05  # which keeps the covariance invertible
 
 
 class DiscriminantFit(ClassFit, tag="discriminant_fit"):
@@ -57,7 +59,7 @@ class Discriminant(Classifier):
         centroids = centroids @ axes[:variates].T @ axes[:variates]
         weights = whiten(centroids).T
         log_priors = np.log(priors, out=np.full(len(priors), -np.inf), where=present)
-        shares = (lengths**2 / max(lengths @ lengths, 1e-300))[: present.sum() - 1]
+        shares = (lengths**2 / max(lengths @ lengths, TINY))[: present.sum() - 1]
         estimates = {"shrinkage": shrinkage, "canonical_shares": shares.tolist()}
         return DiscriminantFit(weights, log_priors - (centroids**2).sum(axis=1) / 2 - centre @ weights, estimates)
 
@@ -69,7 +71,8 @@ class Fisher(Discriminant):
     variates: int | None = Field(None, ge=1, le=1000, description="How many canonical variates count. Unset: all")
 
     def cost(self, sizes: Sizes) -> Cost:
-        n, p = sizes.samples, sizes.inputs
+        n = sizes.samples
+        p = sizes.inputs
         return Cost(1e-4 + 1e-8 * n * p + 6 * n * p * min(n, p) / FLOPS, 32 * n * p)
 
     def fit(self, training: Labelled) -> DiscriminantFit:
@@ -101,4 +104,4 @@ def _ledoit_wolf(residuals: np.ndarray) -> float:
     norms = gram.diagonal()
     noise = norms @ norms - squares / samples
     distance = squares - norms.sum() ** 2 / traits
-    return float(np.clip(noise / distance, 0.05, 1)) if distance > 0 else 1.0
+    return float(np.clip(noise / distance, LEAST_SHRINKAGE, 1)) if distance > 0 else 1.0

@@ -46,7 +46,8 @@ class _Bootstrapped(Classifier):
 
     def cost(self, sizes: Sizes) -> Cost:
         """Return the cost if a split looks at the root of the number of traits, as a random forest's does."""
-        n, p = sizes.samples, sizes.inputs
+        n = sizes.samples
+        p = sizes.inputs
         return Cost(self.trees * n * math.log2(n + 1) * (5e-9 + 2e-9 * p**0.5), 32 * n * p + 4 * self.trees * n)
 
     def fit(self, training: Labelled) -> VotesFit:

@@ -19,6 +19,10 @@ from models.fitting.networks.losses import CrossEntropy, SquaredError
 from models.fitting.networks.network import Network
 from models.numerics.cost import FLOPS, Cost, Sizes
 
+MANY_CLASSES = 12  # more need a wide layer
+FEW_SAMPLES = 100  # too few to tell widths apart
+USUAL_EPOCHS = 30  # after which a fit is expected to have settled
+
 Width = Annotated[int, Field(ge=1, le=200)]
 
 
@@ -69,9 +73,9 @@ class Mlp(Classifier):
         if self.hidden is not None:
             return {}
         classes = np.count_nonzero(training.counts)
-        if classes > 12:
+        if classes > MANY_CLASSES:
             return {"hidden": [[16 if classes <= 32 else 32]]}
-        return {"hidden": [[10]] if len(training) < 100 else [[16], [4]]}
+        return {"hidden": [[10]] if len(training) < FEW_SAMPLES else [[16], [4]]}
 
     def cost(self, sizes: Sizes) -> Cost:
         """Return the cost of some 30 steps, each of which forms and factorises the weights' curvature."""
@@ -82,7 +86,7 @@ class Mlp(Classifier):
         order = min(weights, rows)
         seconds_a_step = 1e-4 + rows * weights * (3e-9 + order / 4 / FLOPS)
         peak_bytes = 12 * order**2 + 400 * rows
-        return Cost(min(self.epochs, 30) * seconds_a_step, peak_bytes)
+        return Cost(min(self.epochs, USUAL_EPOCHS) * seconds_a_step, peak_bytes)
 
     def fit(self, training: Labelled) -> MlpFit:
         """Return a calibrated network that takes the traits in their own units."""

@@ -20,11 +20,16 @@ from models.numerics.cost import FLOPS, Cost, Sizes
 from models.numerics.kmeans import POINTS_FOR_A_CENTRE, kmeans, squared_distances
 from models.numerics.least_squares import left_out_residuals
 from models.numerics.threads import blocks
+from models.numerics.tiny import TINY
 
 RADII = [1, 0.25, 0.5, 4]  # relative to the samples' typical distance from their mean
 RIDGES = np.logspace(-7, 2, 19)  # relative to the mean eigenvalue of H'H
 MOST_OUTPUTS = 2**26  # samples times neurons
 SAMPLES_AT_ONCE = 4000
+MANY_SAMPLES = 2000  # enough to place a wide layer's centres
+WIDE_LAYER = 400  # the most neurons to try with many samples, which bounds the time
+USUAL_LAYER = 150  # the most to try otherwise
+ROUNDING = 1e-13  # an eigenvalue this small beside the largest is noise
 
 
 class RbfFit(ClassFit, tag="rbf_fit"):
@@ -70,7 +75,11 @@ class Rbf(Classifier):
     inputs: InputScale = "standard"
 
     def to_tune(self, training: Labelled) -> dict[str, list[Any]]:
-        most = min(len(training), 400 if len(training) > 2000 else 150, MOST_OUTPUTS // 4 // len(training))
+        most = min(
+            len(training),
+            WIDE_LAYER if len(training) > MANY_SAMPLES else USUAL_LAYER,
+            MOST_OUTPUTS // 4 // len(training),
+        )
         variances = training.traits[:: -(-len(training) // SAMPLES_AT_ONCE)].var(axis=0)
         spread = float(variances @ input_scale(training.traits, self.inputs)[1] ** 2) ** 0.5 or 1
         values: dict[str, list[Any]] = {
@@ -81,7 +90,7 @@ class Rbf(Classifier):
 
     def cost(self, sizes: Sizes) -> Cost:
         n = sizes.samples
-        hidden = min(self.hidden or 150, sizes.samples)
+        hidden = min(self.hidden or USUAL_LAYER, sizes.samples)
         return Cost(
             1e-3 + n * hidden * (1.5e-7 + 40 * (sizes.inputs + hidden) / FLOPS), 24 * n * (hidden + sizes.inputs)
         )
@@ -164,7 +173,7 @@ def _discriminant(hidden: np.ndarray, y: np.ndarray, progress: Callable[[float],
         progress(0.5 * rows.start / len(y))
         gram += hidden[rows].T @ hidden[rows]
     values, axes = np.linalg.eigh(gram)
-    large = values > max(1e-13 * values[-1], 1e-20)
+    large = values > max(ROUNDING * values[-1], 1e-20)
     if not large.any():
         return np.zeros((len(counts), len(means) + 1)), 0.0
     ridges = RIDGES * values.mean()
@@ -198,5 +207,5 @@ def _scoring(
         scores = left_out @ matrix + biases
         factor = sharpness(scores, y, shares)
         calibrated.append((factor * matrix, factor * biases))
-        losses.append(-np.log(softmax(factor * scores + np.log(shares), axis=1)[np.arange(len(y)), y] + 1e-300).sum())
+        losses.append(-np.log(softmax(factor * scores + np.log(shares), axis=1)[np.arange(len(y)), y] + TINY).sum())
     return calibrated[int(np.argmin(losses))]

@@ -22,6 +22,10 @@ from models.fitting.trees.watch import watched
 from models.numerics.cost import Cost, Sizes
 
 GRIDS = 64  # so every cut is tried, up to 1,025 distinct values
+USUAL_GAIN = 0.01  # of the root's entropy. Splits that remove less mostly fit noise
+GAIN_OF_A_CLASS = 0.1  # over the number of classes, so that one among many can still be split off
+LEAST_FALL = 1e-4  # in entropy. Less is rounding
+USUAL_LEAF = 5  # samples, unless classes are so small that a leaf could not hold one alone
 
 
 class OneTreeFit(VotesFit, tag="one_tree_fit"):
@@ -70,9 +74,9 @@ class ClassificationTree(Classifier):
         size = len(training)
         present = int(np.count_nonzero(training.counts))
         choices = cut_traits(training.traits, GRIDS, training.during(0, CUTTING).progress)._replace(grids=1)
-        gain = min(0.01, 0.1 / present) if self.least_gain is None else self.least_gain
-        fall = max(gain * size * float(entr(training.counts / size).sum()), 1e-4)
-        leaf = self.leaf or min(max(size // (2 * present), 1), 5)
+        gain = min(USUAL_GAIN, GAIN_OF_A_CLASS / present) if self.least_gain is None else self.least_gain
+        fall = max(gain * size * float(entr(training.counts / size).sum()), LEAST_FALL)
+        leaf = self.leaf or min(max(size // (2 * present), 1), USUAL_LEAF)
         limits = Limits(self.depth, float(leaf), len(choices.sides), fall, by_entropy=True)
         key = np.zeros(1, np.int64)
         [nodes] = watched(

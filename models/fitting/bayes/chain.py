@@ -20,6 +20,7 @@ WORK_BETWEEN_REPORTS = 10**9  # in calls read, some 50 ms
 # Flat priors on thresholds reward stretching the scale without end once markers can fit every plant. So the thresholds
 # may spread only this many times as far as with no effects at all, which bounds the explained variance at 94%.
 WIDEST_STRETCH = 4
+ROUNDING = 1e-10  # an eigenvalue this small beside the largest is that of effects that overlap
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Problem:
     def fixed_axes(self) -> tuple[np.ndarray, np.ndarray]:
         """Lengths and directions of the fixed effects' principal axes. Drawn one by one, they are a joint draw."""
         lengths, directions = np.linalg.eigh(self.fixed.T * self.weights @ self.fixed)
-        estimable = lengths > 1e-10 * lengths[-1]
+        estimable = lengths > ROUNDING * lengths[-1]
         return lengths[estimable], directions[:, estimable]
 
 

@@ -10,6 +10,7 @@ from models.fitting.bayes.sweep import add_weighted_values
 from models.numerics.jit import kernel, part
 
 WATCHED_PLANTS = 32
+CLEARING_INTERVAL = 64  # iterations, over which float32's rounding stays negligible
 
 
 @kernel
@@ -27,7 +28,7 @@ def advance(
 ) -> None:
     """Run a stretch's iterations from `first` to `last`, on the first `count` terms."""
     for iteration in range(first, last):
-        if iteration % 64 == 0:
+        if iteration % CLEARING_INTERVAL == 0:
             _clear_rounding(terms, count, records, design, plant_weights, scratch)
         if len(records.thresholds):
             draw_liabilities(records, random)
@@ -76,7 +77,9 @@ def _clear_rounding(
 
 @part
 def _keep_effects(effects: np.ndarray, sums: Sums, term: int, iteration: int) -> None:
-    totals, squares, inclusions = sums.effects[term], sums.squares[term], sums.inclusions[term]
+    totals = sums.effects[term]
+    squares = sums.squares[term]
+    inclusions = sums.inclusions[term]
     for j in range(len(effects)):
         effect = np.float64(effects[j])
         totals[j] += effect
@@ -91,19 +94,25 @@ def _keep_effects(effects: np.ndarray, sums: Sums, term: int, iteration: int) ->
 @part
 def _trace(terms: tuple[TermState, TermState], count: int, records: Records, design: Design, row: np.ndarray) -> None:
     """In the order that `models.fitting.bayes.chain.Chain.figures` names."""
-    row[0], row[1], row[2] = records.residual_variance[0], 0, 0
+    row[0] = records.residual_variance[0]
+    row[1] = 0
+    row[2] = 0
     for factor in range(len(design.levels)):
         row[1] += design.factor_variances[factor] * design.is_random[factor]
     for level in range(len(design.level_effects)):
         row[2] += design.level_effects[level] * design.level_weights[level] / len(records.weights)
-    watched, place = row[-WATCHED_PLANTS:], 3
+    watched = row[-WATCHED_PLANTS:]
+    place = 3
     for k in range(count):
-        values, total, squares = terms[k].values, 0.0, 0.0
+        values = terms[k].values
+        total = 0.0
+        squares = 0.0
         for plant in range(len(values)):
             total += values[plant]
             squares += values[plant] ** 2
         row[place] = (squares - total * total / len(values)) / (len(values) - 1)
-        row[place + 1], row[place + 2] = terms[k].hyperparameters[0], terms[k].hyperparameters[1]
+        row[place + 1] = terms[k].hyperparameters[0]
+        row[place + 2] = terms[k].hyperparameters[1]
         place += 3
         for i in range(WATCHED_PLANTS):
             watched[i] += values[i * len(values) // WATCHED_PLANTS]

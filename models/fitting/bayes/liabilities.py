@@ -8,19 +8,20 @@ from models.fitting.bayes.state import Design, Records, TermState
 from models.numerics.jit import part
 
 FAR = 1e6  # stands for an infinite threshold
+NARROW = 4  # a span of z^2 over which the density is flat enough for uniform proposals
+NEAR_CENTRE = 0.3  # a bound below which normal proposals are accepted more often than exponential ones
 
 
 @part
 def draw_liabilities(records: Records, random: Generator) -> None:
-    liabilities, residuals, weights, thresholds = (
-        records.liabilities,
-        records.residuals,
-        records.weights,
-        records.thresholds,
-    )
+    liabilities = records.liabilities
+    residuals = records.residuals
+    weights = records.weights
+    thresholds = records.thresholds
     for k in range(len(thresholds) - 1):
         for i in range(records.class_starts[k], records.class_starts[k + 1]):
-            mean, root = liabilities[i] - residuals[i], np.sqrt(weights[i])
+            mean = liabilities[i] - residuals[i]
+            root = np.sqrt(weights[i])
             residuals[i] = (
                 truncated_normal((thresholds[k] - mean) * root, (thresholds[k + 1] - mean) * root, random) / root
             )
@@ -29,16 +30,17 @@ def draw_liabilities(records: Records, random: Generator) -> None:
 
 @part
 def truncated_normal(low: float, high: float, random: Generator) -> float:
-    """By rejection from a uniform, a normal or an exponential, whichever suits the interval (Robert 1995)."""
+    """Return a normal draw between the bounds, by rejection from whichever proposal suits them (Robert 1995)."""
     sign = 1.0
     if low + high < 0:
-        low, high, sign = -high, -low, -1.0
+        low, high = -high, -low
+        sign = -1.0
     nearest = max(low, 0.0)
     while True:
-        if high * high - nearest * nearest < 4:
+        if high * high - nearest * nearest < NARROW:
             z = low + (high - low) * random.random()
             accepted = 2 * random.standard_exponential() > z * z - nearest * nearest
-        elif low < 0.3:
+        elif low < NEAR_CENTRE:
             z = random.standard_normal()
             z = abs(z) if low > 0 else z
             accepted = z > low
@@ -53,8 +55,11 @@ def truncated_normal(low: float, high: float, random: Generator) -> float:
 @part
 def draw_thresholds(records: Records, random: Generator) -> None:
     """A threshold drags the liabilities on either side along. Held between them, it could barely move."""
-    liabilities, residuals, weights = records.liabilities, records.residuals, records.weights
-    starts, thresholds = records.class_starts, records.thresholds
+    liabilities = records.liabilities
+    residuals = records.residuals
+    weights = records.weights
+    starts = records.class_starts
+    thresholds = records.thresholds
     for k in range(1, 1 + _free_thresholds(records)):
         # A liability's share of the shift falls to 0 at the next threshold, so the outer classes move whole.
         here = thresholds[k]
@@ -105,7 +110,8 @@ def stretch_everything(
         for level in range(design.level_starts[factor], design.level_starts[factor + 1]):
             squares += design.level_effects[level] ** 2 / design.factor_variances[factor]
     free = len(records.residuals) + len(design.coefficients) + len(design.level_effects) + _free_thresholds(records)
-    stretch, log_ratio = np.sqrt(2 * random.standard_gamma(free / 2) / squares), 0.0
+    stretch = np.sqrt(2 * random.standard_gamma(free / 2) / squares)
+    log_ratio = 0.0
     for k in range(count):
         log_ratio += log_ratio_of_spread(terms[k], spread_factor(terms[k], stretch))
     if stretch * _span(records.thresholds) <= records.widest_span and accepts(log_ratio, random):

@@ -63,7 +63,8 @@ def _fill(
     for first in range(0, len(rows), WIDTH):
         plants = rows[first : first + WIDTH]
         for lane in range(len(plants)):
-            source, target = calls[plants[lane]], strip[lane]
+            source = calls[plants[lane]]
+            target = strip[lane]
             for marker in range(len(means)):
                 call = source[marker] if source[marker] >= 0 else means[marker]
                 target[marker] = np.int32(np.rint(call * steps) - centres[marker])
@@ -78,7 +79,8 @@ def _grams(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     grams = np.zeros((len(codes), BLOCK, 2 * BLOCK), np.float32)
     columns = np.zeros((2, BLOCK, len(weights)), np.float32)
     for block in range(len(codes)):
-        own, previous = columns[block % 2], columns[1 - block % 2]
+        own = columns[block % 2]
+        previous = columns[1 - block % 2]
         for k in range(BLOCK):
             for plant in range(len(weights)):
                 own[k, plant] = np.int32((codes[block, plant] + 0x80808080) >> 8 * k & 0xFF) - 128
@@ -88,5 +90,6 @@ def _grams(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
                 for plant in range(len(weights)):
                     within += own[k, plant] * weights[plant] * own[other, plant]
                     across += own[k, plant] * weights[plant] * previous[other, plant]
-                grams[block, k, other], grams[block, k, BLOCK + other] = within, across
+                grams[block, k, other] = within
+                grams[block, k, BLOCK + other] = across
     return grams

@@ -18,13 +18,17 @@ SLAB_FREEDOM = 5
 @part
 def prepare_sweep(term: TermState, residual_variance: float, random: Generator) -> None:
     """Draw each effect's variance, and from it the sweep's gain, noise and bar."""
-    key, spread, inclusion = (
-        int(random.random() * 2.0**53),
-        term.hyperparameters[SPREAD],
-        term.hyperparameters[INCLUSION],
-    )
-    effects, variances, noises, lengths = term.effects, term.variances, term.noises, term.lengths
-    gains, bars, precision, markers = term.gains, term.bars, f32(1 / residual_variance), len(effects)
+    key = int(random.random() * 2.0**53)
+    spread = term.hyperparameters[SPREAD]
+    inclusion = term.hyperparameters[INCLUSION]
+    effects = term.effects
+    variances = term.variances
+    noises = term.noises
+    lengths = term.lengths
+    gains = term.gains
+    bars = term.bars
+    precision = f32(1 / residual_variance)
+    markers = len(effects)
     for j in range(markers):
         noises[j], variances[j] = normals(key, j)
     if term.prior.lasso:
@@ -32,14 +36,17 @@ def prepare_sweep(term: TermState, residual_variance: float, random: Generator) 
         for j in range(markers):
             variances[j] = _lasso_variance(abs(effects[j]), rate, variances[j], uniforms(key, markers + j)[0])
     else:
-        scale, prior_odds = f32(spread), f32(np.log(inclusion / (1 - inclusion)))
+        scale = f32(spread)
+        prior_odds = f32(np.log(inclusion / (1 - inclusion)))
         for j in range(markers):
-            (u, v), (w, toss) = uniforms(key, markers + j), uniforms(key, 2 * markers + j)
+            u, v = uniforms(key, markers + j)
+            w, toss = uniforms(key, 2 * markers + j)
             included = effects[j] != 0  # then its chi-square has a sixth degree of freedom
             square = f32(-2) * log(u * v * (w if included else f32(1))) + (f32(0) if included else variances[j] ** 2)
             variances[j] = variance = (scale + effects[j] ** 2) / square
             # Included when the log odds, prior + (r^2 precision^2 variance / growth - log(growth)) / 2, beat a toss.
-            growth, odds = f32(1) + lengths[j] * precision * variance, toss / (f32(1) - toss)
+            growth = f32(1) + lengths[j] * precision * variance
+            odds = toss / (f32(1) - toss)
             bars[j] = (log(growth * odds * odds) - f32(2) * prior_odds) * growth / (precision * precision * variance)
     for j in range(markers):
         posterior = variances[j] / (f32(1) + lengths[j] * precision * variances[j])
@@ -52,7 +59,8 @@ def prepare_sweep(term: TermState, residual_variance: float, random: Generator) 
 @part
 def _lasso_variance(size: f32, rate: f32, normal: f32, uniform: f32) -> f32:
     """The reciprocal of an inverse Gaussian (Michael, Schucany and Haas 1976), arranged to be stable at size 0."""
-    scaled, square = size * rate, normal * normal + f32(1e-12)
+    scaled = size * rate
+    square = normal * normal + f32(1e-12)
     root = scaled + f32(0.5) * (square + np.sqrt(square * (square + f32(4) * scaled)))
     return (root if uniform * (root + scaled) < root else scaled * scaled / root) / (rate * rate)
 
@@ -60,7 +68,10 @@ def _lasso_variance(size: f32, rate: f32, normal: f32, uniform: f32) -> f32:
 @part
 def draw_hyperparameters(term: TermState, residual_variance: float, random: Generator) -> None:
     """With the variances that the data say nothing of integrated out: all under the LASSO, else those of zeros."""
-    prior, effects, variances, hyperparameters = term.prior, term.effects, term.variances, term.hyperparameters
+    prior = term.prior
+    effects = term.effects
+    variances = term.variances
+    hyperparameters = term.hyperparameters
     if prior.lasso:
         sizes = f32(0)
         for j in range(len(effects)):
@@ -69,7 +80,8 @@ def draw_hyperparameters(term: TermState, residual_variance: float, random: Gene
         if accepts(prior.spread_rate * (hyperparameters[SPREAD] - proposal), random):
             hyperparameters[SPREAD] = proposal
     else:
-        included, precisions = f32(0), f32(0)
+        included = f32(0)
+        precisions = f32(0)
         for j in range(len(effects)):
             included += f32(effects[j] != 0)
             precisions += f32(effects[j] != 0) / variances[j]
@@ -82,7 +94,7 @@ def draw_hyperparameters(term: TermState, residual_variance: float, random: Gene
 
 @part
 def log_ratio_of_spread(term: TermState, factor: float) -> float:
-    """The prior's say in multiplying the spread by a factor: the change in the log density of its logarithm."""
+    """Return the change in the log prior density of the log spread, when the spread is multiplied by a factor."""
     return term.prior.spread_shape * np.log(factor) - term.prior.spread_rate * term.hyperparameters[SPREAD] * (
         factor - 1
     )
@@ -90,13 +102,14 @@ def log_ratio_of_spread(term: TermState, factor: float) -> float:
 
 @part
 def spread_factor(term: TermState, stretch: float) -> float:
-    """What stretching the effects does to their spread."""
+    """Return the factor by which stretching the effects multiplies their spread."""
     return 1 / (stretch * stretch) if term.prior.lasso else stretch * stretch
 
 
 @part
 def stretch_term(term: TermState, stretch: float) -> None:
-    effects, values = term.effects, term.values
+    effects = term.effects
+    values = term.values
     for j in range(len(effects)):
         effects[j] *= f32(stretch)
     for plant in range(len(values)):
@@ -106,4 +119,5 @@ def stretch_term(term: TermState, stretch: float) -> None:
 
 @part
 def accepts(log_ratio: float, random: Generator) -> bool:
+    """Return whether a Metropolis step with this log ratio is accepted."""
     return log_ratio > -random.standard_exponential()

@@ -16,6 +16,8 @@ from models.numerics.threads import in_parallel
 FIRST_BURN_IN = 200
 TRACE_ROWS = 20_000  # of a chain of given length
 MAX_R_HAT = 1.02
+MIN_DRAWS = 8  # a chain's halves need four each for its diagnostics
+BURN_IN_ONE_IN = 5  # iterations are dropped by default, while a chain forgets its start
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Schedule(Parameters):
     @model_validator(mode="after")
     def _keeps_enough(self) -> Self:
         total = self.iterations or self.max_iterations
-        if total - (total // 5 if self.burn_in is None else self.burn_in) < 8 * self.thin:
+        if total - (total // BURN_IN_ONE_IN if self.burn_in is None else self.burn_in) < MIN_DRAWS * self.thin:
             raise ValueError("`burn_in` and `thin` leave fewer than 8 draws. Raise `iterations` or `max_iterations`")
         return self
 
@@ -103,7 +105,7 @@ class Schedule(Parameters):
             progress(done / self.iterations if self.iterations else done / (done + 2000))
 
         if self.iterations:
-            burn_in = self.iterations // 5 if self.burn_in is None else self.burn_in
+            burn_in = self.iterations // BURN_IN_ONE_IN if self.burn_in is None else self.burn_in
             run(burn_in, self.thin * (burn_in + 1), 1)
             length = self.iterations - burn_in
             stretches = run(length, self.thin * -(-length // (self.thin * TRACE_ROWS)), goal.draws)
@@ -114,12 +116,12 @@ class Schedule(Parameters):
         rounds: list[list[Stretch]] = []
         first_length = max(goal.effective_samples * self.thin // self.chains, goal.least_work // chains[0].work)
         while True:
-            length = max(done // 2 if rounds else first_length, 8 * self.thin)
+            length = max(done // 2 if rounds else first_length, MIN_DRAWS * self.thin)
             length = min(length, self.max_iterations - done)
             rounds.append(run(length, self.thin, goal.draws // 2))
             done += length
             if self.burn_in is None:  # it grows with the chain, to a fifth or a little less
-                while len(rounds) > 1 and rounds[1][0].start <= done // 5:
+                while len(rounds) > 1 and rounds[1][0].start <= done // BURN_IN_ONE_IN:
                     del rounds[0]
             posterior = Posterior(chains, [list(kept) for kept in zip(*rounds, strict=True)], goal)
             if posterior.converged or done >= self.max_iterations:

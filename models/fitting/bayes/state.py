@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-SPREAD, INCLUSION = 0, 1  # the places in `TermState.hyperparameters`
+# The places in `TermState.hyperparameters`.
+SPREAD = 0
+INCLUSION = 1
 
 
 class Prior(NamedTuple):

@@ -15,14 +15,19 @@ from models.fitting.bayes.state import SPREAD, Design, Records, TermState
 from models.fitting.bayes.sweep import sweep
 from models.numerics.jit import part
 
-FACTOR_FREEDOM, FACTOR_SCALE = 2.0, 0.5  # a weak prior on a random factor's variance, on the liability's scale
+# A weak prior on a random factor's variance, on the liability's scale.
+FACTOR_FREEDOM = 2.0
+FACTOR_SCALE = 0.5
 
 
 @part
 def draw_design(design: Design, records: Records, random: Generator) -> None:
-    residuals, weights, variance = records.residuals, records.weights, records.residual_variance[0]
+    residuals = records.residuals
+    weights = records.weights
+    variance = records.residual_variance[0]
     for k in range(len(design.columns)):
-        column, old = design.columns[k], design.coefficients[k]
+        column = design.columns[k]
+        old = design.coefficients[k]
         score = design.column_lengths[k] * old
         for i in range(len(residuals)):
             score += column[i] * weights[i] * residuals[i]
@@ -31,7 +36,9 @@ def draw_design(design: Design, records: Records, random: Generator) -> None:
         for i in range(len(residuals)):
             residuals[i] += column[i] * (old - new)
     for factor in range(len(design.levels)):
-        levels, effects, squares = design.levels[factor], design.level_effects, 0.0
+        levels = design.levels[factor]
+        effects = design.level_effects
+        squares = 0.0
         first, last = design.level_starts[factor], design.level_starts[factor + 1]
         for i in range(len(residuals)):
             residuals[i] += effects[levels[i]]
@@ -55,7 +62,10 @@ def draw_term(
     term: TermState, records: Records, plant_weights: np.ndarray, scratch: np.ndarray, random: Generator
 ) -> None:
     """A plant's records enter the sweep as one, so its cost does not grow with their number."""
-    residuals, weights, plants, values = records.residuals, records.weights, records.plants, term.values
+    residuals = records.residuals
+    weights = records.weights
+    plants = records.plants
+    values = term.values
     variance = records.residual_variance[0]
     for plant in range(len(values)):
         scratch[plant] = 0
@@ -71,7 +81,8 @@ def draw_term(
     draw_hyperparameters(term, variance, random)
 
     # Given many effects, their spread is all but fixed. Stretching both together frees it (Yu and Meng 2011).
-    length, score = 1e-30, 0.0
+    length = 1e-30
+    score = 0.0
     for plant in range(len(values)):
         values[plant] -= scratch[plant] / plant_weights[plant]
         length += plant_weights[plant] * values[plant] ** 2
@@ -90,7 +101,8 @@ def draw_residual_variance(records: Records, terms: tuple[TermState, TermState],
     for i in range(len(records.residuals)):
         squares += records.weights[i] * records.residuals[i] ** 2
     proposal = squares / (2 * random.standard_gamma((len(records.residuals) + freedom) / 2))
-    factor, log_ratio = proposal / records.residual_variance[0], 0.0
+    factor = proposal / records.residual_variance[0]
+    log_ratio = 0.0
     for k in range(count):
         log_ratio += log_ratio_of_spread(terms[k], factor) if terms[k].prior.lasso else 0.0
     if accepts(log_ratio, random):

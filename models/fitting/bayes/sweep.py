@@ -19,12 +19,18 @@ Four = tuple[f32, f32, f32, f32]
 
 @part
 def sweep(term: TermState, weighted_residuals: np.ndarray, weights: np.ndarray) -> None:
-    codes, grams, converted, effects = term.codes, term.grams, term.converted, term.effects
-    gains, noises, bars = term.gains, term.noises, term.bars
+    codes = term.codes
+    grams = term.grams
+    converted = term.converted
+    effects = term.effects
+    gains = term.gains
+    noises = term.noises
+    bars = term.bars
     earlier = latest = (f32(0), f32(0), f32(0), f32(0))  # the falls in the last two blocks' effects
     for block in range(len(codes)):
         scores = _pass(codes, converted, block, earlier, weighted_residuals, weights)
-        gram, j = grams[block], block * BLOCK
+        gram = grams[block]
+        j = block * BLOCK
         s0, s1 = scores[0] + _dot(gram, 0, latest), scores[1] + _dot(gram, 1, latest)
         s2, s3 = scores[2] + _dot(gram, 2, latest), scores[3] + _dot(gram, 3, latest)
         a = _draw(j, s0, gram[0, 0], effects, gains, noises, bars)
@@ -33,7 +39,8 @@ def sweep(term: TermState, weighted_residuals: np.ndarray, weights: np.ndarray) 
         d = _draw(
             j + 3, s3 + gram[3, 0] * a + gram[3, 1] * b + gram[3, 2] * c, gram[3, 3], effects, gains, noises, bars
         )
-        earlier, latest = latest, (a, b, c, d)
+        earlier = latest
+        latest = (a, b, c, d)
     _pass(codes, converted, len(codes), earlier, weighted_residuals, weights)
     _pass(codes, converted, len(codes) + 1, latest, weighted_residuals, weights)
 
@@ -42,7 +49,8 @@ def sweep(term: TermState, weighted_residuals: np.ndarray, weights: np.ndarray) 
 def add_weighted_values(term: TermState, target: np.ndarray, weights: np.ndarray) -> None:
     """target += WXb."""
     for block in range(len(term.codes) + 2):
-        b, due = term.effects[max(block - 2, 0) * BLOCK :], f32(block >= 2)
+        b = term.effects[max(block - 2, 0) * BLOCK :]
+        due = f32(block >= 2)
         _pass(term.codes, term.converted, block, (due * b[0], due * b[1], due * b[2], due * b[3]), target, weights)
 
 
@@ -71,17 +79,16 @@ def _pass(
     falls and four scores for those lower bytes than to mask them in every word. One column is kept `converted` until
     its fall is due; more would crowd the first-level cache.
     """
-    own, lower = f32(2.0**-24), f32(2.0**-32)
+    own = f32(2.0**-24)
+    lower = f32(2.0**-32)
     fall0, fall1 = spread(own * falls[0] - lower * falls[1]), spread(own * falls[1] - lower * falls[2])
     fall2, fall3 = spread(own * falls[2] - lower * falls[3]), spread(own * falls[3])
     score0 = score1 = score2 = score3 = zero = spread(f32(0))
     size = len(residuals)
     for plant in range(0, size, WIDTH):
-        old, new, kept = (
-            max(block - 2, 0) * size + plant,
-            min(block, len(codes) - 1) * size + plant,
-            block % 2 * size + plant,
-        )
+        old = max(block - 2, 0) * size + plant
+        new = min(block, len(codes) - 1) * size + plant
+        kept = block % 2 * size + plant
         prefetch(codes, new + 1024)
         change = add_product(zero, load(converted, kept), fall0)
         change = add_product(change, load_shifted(codes, old, 16), fall1)

@@ -19,8 +19,13 @@ from scipy import sparse
 
 from models.fitting.mixed.reml import Maximum, maximise
 from models.numerics.sparse_cholesky import Pattern, SparseFactor
+from models.numerics.tiny import TINY
 
 RIDGE = 1e-10
+ROUNDING = 1e-6  # residuals this small beside the range are left by the ridge and by rounding
+TERM_FLOOR = 1e-8  # of the total variance: as good as none, while the equations stay solvable
+RESIDUAL_FLOOR = 1e-5  # higher, since the equations are divided by it
+TOLERANCE = 3e-3  # at which REML stops, far within a standard error
 
 
 class Equations:
@@ -54,7 +59,7 @@ class FixedPart:
 
     def __init__(self, covariates: np.ndarray, factors: list[np.ndarray], weights: np.ndarray) -> None:
         slopes = (covariates - covariates.mean(axis=0)) * (np.ptp(covariates, axis=0) > 0)
-        self.covariates = slopes / np.maximum(slopes.std(axis=0), 1e-300)
+        self.covariates = slopes / np.maximum(slopes.std(axis=0), TINY)
         self.factors = factors or [np.zeros(len(weights), int)]
         self.weights = weights
         self._equations = Equations(self.covariates, self.factors, weights)
@@ -69,7 +74,7 @@ class FixedPart:
 
     def explains(self, y: np.ndarray) -> bool:
         """Return whether the fixed effects leave nothing of y but rounding."""
-        return bool(np.abs(self.residuals(y)).max() <= 1e-6 * np.ptp(y) or np.ptp(y) == 0)
+        return bool(np.abs(self.residuals(y)).max() <= ROUNDING * np.ptp(y) or np.ptp(y) == 0)
 
     def spans(self, levels: np.ndarray) -> bool:
         """Return whether the fixed effects can stand in for any effects of this factor."""
@@ -96,15 +101,17 @@ class FactorModel:
             on_step()
             return Solution(self, equations, variances)
 
-        floors = total * np.append(np.full(terms, 1e-8), 1e-5)
-        return maximise(solve, np.full(terms + 1, total / (terms + 1)), floors, tolerance=3e-3)
+        floors = total * np.append(np.full(terms, TERM_FLOOR), RESIDUAL_FLOOR)
+        return maximise(solve, np.full(terms + 1, total / (terms + 1)), floors, tolerance=TOLERANCE)
 
 
 class Solution:
     """The model solved at given variances."""
 
     def __init__(self, model: FactorModel, equations: Equations, variances: np.ndarray) -> None:
-        self.model, self.equations, self.variances = model, equations, variances
+        self.model = model
+        self.equations = equations
+        self.variances = variances
         self._random = slice(len(model.fixed.factors), None)
         self._freedom = len(model.y) - model.fixed.rank
         sizes = equations.sizes[self._random]

@@ -12,6 +12,8 @@ from models.fitting.mixed.solver import LARGE, GenomicSolver
 from models.numerics import cholesky
 from models.numerics.jit import kernel
 
+LEAST_SHARE = 0.02  # of the variance. With less, the shortcuts that divide by it lose too many digits
+
 
 @dataclass(frozen=True)
 class KinshipModel(GenomicSolver["Solution"]):
@@ -32,9 +34,10 @@ class Solution:
     """The model solved at given variances. A large and well-conditioned V is factorised in float32."""
 
     def __init__(self, model: KinshipModel, variances: np.ndarray) -> None:
-        self.model, self.variances = model, variances
+        self.model = model
+        self.variances = variances
         self.shares = variances * model.sizes / (variances @ model.sizes)
-        single = len(model.y) > LARGE and self.shares[-1] > 0.02
+        single = len(model.y) > LARGE and self.shares[-1] > LEAST_SHARE
         self.rounding = 0.02 if single else 1e-8
         # The factor is of V / s_e, which keeps float32 in range whatever the trait's unit.
         covariance = _combine(model.kinships, variances[:-1] / variances[-1], np.float32 if single else np.float64)
@@ -64,7 +67,7 @@ class Solution:
         """tr(V^-1 K_k). Weighted by the variances they sum to n, so a lone kinship's follows from the residual's."""
         model = self.model
         factor = self.__dict__.pop("factor")
-        if len(model.kinships) == 1 and self.shares[0] > 0.02:
+        if len(model.kinships) == 1 and self.shares[0] > LEAST_SHARE:
             residual = column_squares(cholesky.invert_factor(factor)) @ (1 / model.weights)
             return np.array([len(factor) - residual, residual]) / self.variances
         inverse = cholesky.invert(factor)
@@ -79,6 +82,7 @@ class Solution:
 
 
 def _combine(kinships: list[np.ndarray], multipliers: np.ndarray, dtype: type[np.floating]) -> np.ndarray:
+    """The sum of the kinships, each times its multiplier."""
     total = np.multiply(kinships[0], multipliers[0], dtype=dtype)
     for kinship, multiplier in zip(kinships[1:], multipliers[1:], strict=True):
         total += np.multiply(kinship, multiplier, dtype=dtype)

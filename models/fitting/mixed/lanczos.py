@@ -9,9 +9,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from models.numerics.tiny import TINY
+
 PROBES = 15
 STEPS = 16
 HERITABILITIES = 1 / (1 + np.exp(np.linspace(-5, 6, 441)))
+ROUNDING = 1e-5  # of float32 products, beside the size of K
 
 
 def approximate_variances(
@@ -49,7 +52,7 @@ def approximate_variances_among_markers(
     nodes, masses = _quadrature(lambda v: products @ (v * scales) * scales, vectors / lengths, min(STEPS, len(right)))
     ratios = _ratios(mean_diagonal, freedom, nodes)
     inverses, logarithms = _integrals(ratios, nodes, masses)
-    residuals = np.maximum(squares - ratios * inverses * lengths[0] ** 2, max(1e-6 * squares, 1e-300)) / freedom
+    residuals = np.maximum(squares - ratios * inverses * lengths[0] ** 2, max(1e-6 * squares, TINY)) / freedom
     return _likeliest(ratios, residuals, logarithms * len(right) / freedom)
 
 
@@ -58,7 +61,7 @@ def _ratios(mean_diagonal: float, freedom: int, nodes: np.ndarray) -> np.ndarray
 
     Where the fixed effects leave nothing of K but rounding, as when every marker is known, any t fits, and 0 is taken.
     """
-    if nodes.max() < 1e-5 * mean_diagonal * min(freedom, 10_000):
+    if nodes.max() < ROUNDING * mean_diagonal * min(freedom, 10_000):
         return np.zeros(1)
     return HERITABILITIES / (1 - HERITABILITIES) / max(mean_diagonal, 1e-9)
 

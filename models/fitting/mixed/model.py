@@ -25,6 +25,9 @@ from models.fitting.mixed.reml import Maximum
 from models.genotypes.plants import Plants, is_tall
 from models.genotypes.products import SharedProducts, cross_products
 from models.numerics.levels import indicators
+from models.numerics.tiny import TINY
+
+LEAST_PIVOT = 1e-7  # a column of length 1 that adds less repeats the others
 
 
 class Structure(Protocol):
@@ -85,9 +88,9 @@ class FixedTerms:
         """The places of the columns that add something to the mean. In a fold, a site or an allele may be absent."""
         if not self.columns.size:
             return np.zeros(0, int)
-        lengths = np.linalg.norm(self.columns, axis=0).clip(1e-300)
+        lengths = np.linalg.norm(self.columns, axis=0).clip(TINY)
         triangle, order = qr((self.columns - self.columns.mean(axis=0)) / lengths, mode="r", pivoting=True)
-        rank = np.count_nonzero(np.abs(triangle.diagonal()) > 1e-7)
+        rank = np.count_nonzero(np.abs(triangle.diagonal()) > LEAST_PIVOT)
         return np.sort(order[:rank])
 
     def design_matrix(self) -> np.ndarray:

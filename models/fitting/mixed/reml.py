@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 MAX_ITERATIONS = 200
+AT_FLOOR = 1.001  # times its floor, within which a variance has only been rounded off it
 
 
 class Point(Protocol):
@@ -58,7 +59,7 @@ def maximise(
             step /= 2
         if converged:
             break
-    return Maximum(point, np.linalg.inv(information), point.variances <= floors * 1.001, converged)
+    return Maximum(point, np.linalg.inv(information), point.variances <= floors * AT_FLOOR, converged)
 
 
 def _bounded_step(score: np.ndarray, information: np.ndarray, lowest: np.ndarray) -> np.ndarray:

@@ -19,6 +19,11 @@ from models.fitting.mixed.reml import Maximum, Point, maximise
 from models.numerics.least_squares import LeastSquares
 
 LARGE = 1000  # plants; above it, a little precision is traded for time
+GENETIC_FLOOR = 1e-7  # of the variance. A tiny genetic variance, unlike none, still orders the plants
+RESIDUAL_FLOOR = 3e-4  # of the variance, which is above the rounding of float32 products
+TOLERANCE = 1e-3  # of REML, where further steps cost little
+LARGE_TOLERANCE = 0.02  # about what float32 can resolve
+ROUGH_TOLERANCE = 0.6  # enough for a fold, whose predictions hardly depend on it
 
 P = TypeVar("P", bound=Point)
 
@@ -56,11 +61,11 @@ class GenomicSolver(ABC, Generic[P]):
         shares = np.ones(1) if terms == 1 else 1 / (terms * self.sizes[:-1])
         genetic, residual = self._start(shares)
         start = np.append(genetic * shares, residual)
-        # A tiny genetic variance, unlike none, still orders the plants. The residual's floor stays above the
-        # rounding of float32 products.
         unexplained = self.least_squares.mean_square
-        floors = np.append(np.full(terms, 1e-7), 3e-4) * max(unexplained, start @ self.sizes) / self.sizes
-        tolerance = 1e-3 if len(self.y) <= LARGE else 0.02 if precise else 0.6
+        floors = (
+            np.append(np.full(terms, GENETIC_FLOOR), RESIDUAL_FLOOR) * max(unexplained, start @ self.sizes) / self.sizes
+        )
+        tolerance = TOLERANCE if len(self.y) <= LARGE else LARGE_TOLERANCE if precise else ROUGH_TOLERANCE
 
         def solve(variances: np.ndarray) -> P:
             on_step()

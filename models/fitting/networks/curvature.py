@@ -17,6 +17,7 @@ from models.numerics.threads import blocks
 LARGEST_EXACT = 1600  # the side of a matrix that is factorised at every step
 MOST_PRODUCTS = 2**33  # cases times weights squared, to build J'J
 VALUES_AT_ONCE = 2**20
+RESIDUALS_A_WEIGHT = 1.2  # up to which solving among the residuals is the cheaper
 
 Layers = list[np.ndarray]
 
@@ -59,7 +60,7 @@ class Curvature(ABC):
 
 def cheapest(cases: int, residuals: int, weights: int) -> type[Curvature]:
     """Return the kind of curvature that costs least at these sizes."""
-    if residuals <= min(1.2 * weights, LARGEST_EXACT):
+    if residuals <= min(RESIDUALS_A_WEIGHT * weights, LARGEST_EXACT):
         return ResidualSpace
     return WeightSpace if weights <= LARGEST_EXACT and cases * weights**2 <= MOST_PRODUCTS else Factored
 

@@ -16,6 +16,7 @@ from models.numerics.jit import kernel, part
 RELU, TANH, LOGISTIC = range(3)
 MOMENTUM = 0.9
 MEMORY = 0.99  # of a gradient's squared length
+SATURATED = 4.97  # where the rational approximation of tanh reaches 1
 
 
 @kernel
@@ -41,14 +42,18 @@ def descend(
     kept: np.ndarray,  # their error, and their iteration
 ) -> bool:
     """Look at the weights after `first` to `last - 1` steps, updating the arrays from `weights` on. True if stopped."""
-    layers, cases = len(widths) - 1, len(inputs) // (widths[0] + 1)
-    weight_starts, output_starts = np.empty(layers + 1, np.int64), np.empty(layers + 1, np.int64)
+    layers = len(widths) - 1
+    cases = len(inputs) // (widths[0] + 1)
+    weight_starts = np.empty(layers + 1, np.int64)
+    output_starts = np.empty(layers + 1, np.int64)
     weight_starts[0] = output_starts[0] = 0
     for layer in range(layers):
         weight_starts[layer + 1] = weight_starts[layer] + widths[layer + 1] * (widths[layer] + 1)
         output_starts[layer + 1] = output_starts[layer] + (widths[layer + 1] + 1) * cases
-    outputs, deltas = np.empty(output_starts[layers], f32), np.empty(output_starts[layers], f32)
-    gradient, top = np.empty(len(weights), f32), output_starts[layers - 1]
+    outputs = np.empty(output_starts[layers], f32)
+    deltas = np.empty(output_starts[layers], f32)
+    gradient = np.empty(len(weights), f32)
+    top = output_starts[layers - 1]
     for index in range(len(outputs)):
         outputs[index] = 1
 
@@ -65,7 +70,8 @@ def descend(
         error, wrong = _compare(outputs[top:], targets, shares, watched, f32(boundary), deltas[top:])
         if iteration > 0:
             if error < kept[0] or wrong <= error_rate or not patience:
-                kept[0], kept[1] = error, iteration
+                kept[0] = error
+                kept[1] = iteration
                 _copy(weights, kept_weights)
                 _copy(outputs[top:], kept_outputs)
             if wrong <= error_rate or 0 < patience <= iteration - kept[1]:
@@ -101,7 +107,7 @@ def _activate(sums: np.ndarray, activation: int) -> None:
         return
     scale = f32(0.5 if activation == LOGISTIC else 1)
     for index in range(len(sums)):
-        z = min(max(sums[index] * scale, f32(-4.97)), f32(4.97))
+        z = min(max(sums[index] * scale, f32(-SATURATED)), f32(SATURATED))
         s = z * z
         odd = f32(135135) + s * (f32(17325) + s * (f32(378) + s))
         sums[index] = scale * z * odd / (f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28))))

@@ -7,6 +7,9 @@ from pydantic import Field
 from scipy.special import softmax
 
 NEVER = -1e4  # the log odds of a class that has no samples
+MOST_STEPS = 50  # of Newton's method, which usually needs a few
+TOLERANCE = 1e-3  # twice the gain in log likelihood that is not worth another step
+FLAT = 1e-12  # a curvature that is only rounding
 
 InputScale = Annotated[
     Literal["standard", "range"], Field(description="Each trait has an SD of 1, or runs from 0 to 1 in training")
@@ -42,12 +45,12 @@ def sharpness(scores: np.ndarray, y: np.ndarray, shares: np.ndarray) -> float:
     low = 0.0
     high = np.inf
     t = 0.0
-    for _ in range(50):  # Newton's method, within a bracket
+    for _ in range(MOST_STEPS):  # Newton's method, within a bracket
         weighted = softmax(t * scores + np.log(shares), axis=1) * scores
         means = weighted.sum(axis=1)
         slope = wanted - means.sum()
         bend = np.vdot(weighted, scores) - means @ means
-        has_converged = slope**2 <= 1e-3 * bend or bend <= 1e-12
+        has_converged = slope**2 <= TOLERANCE * bend or bend <= FLAT
         is_best_at_zero = t == 0 and slope < 0
         if has_converged or is_best_at_zero:
             break

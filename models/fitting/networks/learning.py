@@ -12,10 +12,12 @@ from models.base.parameters import Parameters
 from models.fitting.networks.descent import descend
 from models.fitting.networks.network import ACTIVATIONS, Activation, Network
 from models.numerics.threads import blocks
+from models.numerics.tiny import TINY
 
 FOLDS = 5
 FIRST_LAYER_SD = 0.02  # small, since what training does not reach of these weights stays as noise
 PRODUCTS_AT_ONCE = 2**31  # between two reports of progress
+OF_MAJORITY_ERROR = 0.75  # a goal must lie below the error of always naming the commoner class
 
 Width = Annotated[int, Field(ge=1, le=1000)]
 
@@ -46,7 +48,7 @@ class Cases:
     def shares(self, chosen: np.ndarray) -> np.ndarray:
         """Return the chosen cases' weights, adding up to 1, once for each output."""
         weights = self.weights * chosen
-        return np.tile(weights / max(weights.sum(), 1e-300), len(self.targets)).astype(np.float32)
+        return np.tile(weights / max(weights.sum(), TINY), len(self.targets)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class Learner(Parameters):
 
         problem = cases.feed.ravel(), cases.targets.ravel(), shares, watched, np.array(widths), activation.code, steps
         above = float(watched @ (cases.targets.ravel() > boundary)) / len(cases.targets)
-        error_rate = error_rate and min(error_rate, 0.75 * min(above, 1 - above))
+        error_rate = error_rate and min(error_rate, OF_MAJORITY_ERROR * min(above, 1 - above))
         rules = self.decay / size, self.patience * self.early_stopping, float(boundary), float(error_rate or -1)
         kept_weights = weights.copy()
         outputs = np.zeros_like(cases.targets)

@@ -6,7 +6,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
+from models.numerics.tiny import TINY
+
 MOST_PRECISE = 1e3  # without a limit, a network that can fit every case drives the noise to zero
+LEAST_LOG_VARIANCE = -20  # at which the outputs are as good as certain
+MOST_LOG_VARIANCE = 10  # at which they are as good as unknown
 
 
 class Loss(ABC):
@@ -45,10 +49,10 @@ class Loss(ABC):
         def excess(log_variance: float) -> float:
             return float((bends / (bends + np.exp(-log_variance))).sum()) - effective_parameters
 
-        if excess(-20) >= 0:
-            log_variance = -20
-        elif excess(10) <= 0:
-            log_variance = 10
+        if excess(LEAST_LOG_VARIANCE) >= 0:
+            log_variance = LEAST_LOG_VARIANCE
+        elif excess(MOST_LOG_VARIANCE) <= 0:
+            log_variance = MOST_LOG_VARIANCE
         else:
             log_variance = brentq(excess, -20, 10, xtol=0.01)
         return outputs + np.exp(log_variance) * self.at(outputs)[1]
@@ -63,10 +67,13 @@ class CrossEntropy(Loss):
     def at(self, outputs: np.ndarray) -> tuple[float, np.ndarray]:
         probabilities = softmax(outputs + self.log_shares, axis=1)
         given = probabilities[np.arange(len(self.y)), self.y]
-        return -float(np.log(given + 1e-300).sum()), probabilities - self.targets
+        return -float(np.log(given + TINY).sum()), probabilities - self.targets
 
     def roots(self, outputs: np.ndarray) -> np.ndarray:
-        """diag(p) - pp' = S(I - ss')S for s = sqrt(p). Reflecting s onto the last axis leaves a row to drop."""
+        """Return square roots of each case's curvature.
+
+        diag(p) - pp' = S(I - ss')S for s = sqrt(p). Reflecting s onto the last axis leaves a row to drop.
+        """
         s = np.sqrt(softmax(outputs + self.log_shares, axis=1))
         mirrored = s * s / (1 + s[:, -1:])
         diagonal = np.arange(self.residuals)
@@ -76,7 +83,7 @@ class CrossEntropy(Loss):
         return roots
 
     def bends(self, outputs: np.ndarray) -> np.ndarray:
-        """They lie between neighbouring probabilities. The harmonic mean is exact for two classes."""
+        """Return the curvature's eigenvalues, as harmonic means of adjacent probabilities: exact for two classes."""
         ordered = np.sort(softmax(outputs + self.log_shares, axis=1), axis=1) + 1e-100
         return 2 / (1 / ordered[:, 1:] + 1 / ordered[:, :-1])
 

@@ -12,6 +12,7 @@ from models.numerics.vectors import WIDTH
 
 MOST_WORDS = 2**26  # in `Choices.sides`, beyond which traits get fewer grids
 PLANTS_AT_ONCE = 64
+ALIKE = 0.01  # the share of plants between two cuts, below which one of them is enough
 
 
 def cut_traits(traits: np.ndarray, grids: int, progress: Callable[[float], None]) -> Choices:
@@ -57,10 +58,11 @@ class MarkerSplits:
         means = plants.population.means
         above = _count_above(calls, plants.rows, means, plants.population.ploidy)
         # In inbreds both cuts divide the plants nearly alike, and one is enough.
-        repeats = np.diff(above, axis=0, prepend=2 * len(plants)) > -max(0.01 * len(plants), 1)
+        repeats = np.diff(above, axis=0, prepend=2 * len(plants)) > -max(ALIKE * len(plants), 1)
         levels, markers = np.nonzero((above > 0) & (above < len(plants)) & ~repeats)
         order = np.random.default_rng(seed).permutation(len(markers))
-        markers, lows = markers[order], levels[order]
+        markers = markers[order]
+        lows = levels[order]
         highs = _next_distinct(repeats)[lows, markers]
         return cls(markers, lows, highs, _sides(calls, plants.rows, means, markers, (lows + highs) / 2))
 
@@ -75,10 +77,13 @@ def _next_distinct(repeats: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, ploidy: int) -> np.ndarray:
-    counts, means = np.zeros((ploidy, len(means)), np.int32), means.astype(np.float32)
+    counts = np.zeros((ploidy, len(means)), np.int32)
+    means = means.astype(np.float32)
     for row in rows:
         for level in range(ploidy):
-            source, target, cut = calls[row], counts[level], np.float32(level + 0.5)
+            source = calls[row]
+            target = counts[level]
+            cut = np.float32(level + 0.5)
             for j in range(len(means)):
                 target[j] += (np.float32(source[j]) > cut) | ((source[j] < 0) & (means[j] > cut))
     return counts
@@ -96,8 +101,11 @@ def _sides(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, markers: np.n
             for lane in range(len(plants)):
                 strip[marker, lane] = calls[np.uint32(plants[lane]), marker]
         for split in range(len(markers)):
-            source, words = strip[markers[split]], sides[split // WIDTH, first:]
-            cut, missing, bit = np.float32(cuts[split]), if_missing[split], np.uint16(1 << split % WIDTH)
+            source = strip[markers[split]]
+            words = sides[split // WIDTH, first:]
+            cut = np.float32(cuts[split])
+            missing = if_missing[split]
+            bit = np.uint16(1 << split % WIDTH)
             for lane in range(len(plants)):
                 words[lane] |= bit * ((np.float32(source[lane]) > cut) | ((source[lane] < 0) & missing))
     return sides

@@ -15,6 +15,7 @@ from models.numerics.threads import blocks, in_parallel
 from models.numerics.vectors import WIDTH
 
 MOST_SPLITS = 8192  # that a node looks at when it is given a share of them; more are slower and no better
+HEAVIEST = 3  # plants that one may count as, so that a replicated check does not fill a leaf
 
 
 class Trees(Record, tag="marker_trees"):
@@ -84,7 +85,7 @@ class Grower:
     def _prepared(self) -> tuple[MarkerSplits, np.ndarray, np.ndarray]:
         """A leaf's size is a sum of weights. So the median counts as one plant, and a replicated check as three."""
         centre, spread = self._units
-        weights = np.minimum(self.weights / np.median(self.weights), 3)
+        weights = np.minimum(self.weights / np.median(self.weights), HEAVIEST)
         return MarkerSplits.of(self.plants, self.seed), (self.y - centre) / spread, weights
 
     def _stored(self, splits: MarkerSplits, nodes: Nodes, factor: float) -> Trees:
@@ -134,13 +135,18 @@ def _walk(
     gaps: np.ndarray,
     children: np.ndarray,
 ) -> np.ndarray:
-    totals, pending, shares = np.zeros(len(rows)), np.empty(len(markers), np.int32), np.empty(len(markers))
+    totals = np.zeros(len(rows))
+    pending = np.empty(len(markers), np.int32)
+    shares = np.empty(len(markers))
     for root in roots:
         for plant in range(len(rows)):
-            pending[0], shares[0], count = root, 1.0, 1
+            pending[0] = root
+            shares[0] = 1.0
+            count = 1
             while count:
                 count -= 1
-                node, share = pending[count], shares[count]
+                node = pending[count]
+                share = shares[count]
                 if markers[node] == LEAF:
                     totals[plant] += share * numbers[node]
                     continue
@@ -148,6 +154,7 @@ def _walk(
                 above = min(max(((call if call >= 0 else means[markers[node]]) - numbers[node]) / gaps[node], 0.0), 1.0)
                 for side, part in enumerate((1 - above, above)):
                     if part > 0:
-                        pending[count], shares[count] = children[node] + side, share * part
+                        pending[count] = children[node] + side
+                        shares[count] = share * part
                         count += 1
     return totals

@@ -79,7 +79,9 @@ def grow_one(
 ) -> int:
     """Fills nodes from `root` on, and returns the first that is still free. Samples of weight 0 are left out."""
     sides, grids, columns, traits = choices
-    samples, spare, size = np.empty(len(y), np.uint32), np.empty(len(y), np.uint32), 0
+    samples = np.empty(len(y), np.uint32)
+    spare = np.empty(len(y), np.uint32)
+    size = 0
     for sample in range(len(y)):
         samples[size] = sample
         size += weights[sample] != 0
@@ -87,30 +89,49 @@ def grow_one(
     for i in range(len(order)):
         order[i] = i
     drawn = min(limits.windows, len(order))
-    windows, sums = np.empty(max(drawn, grids), np.int64), np.empty((SUMS, (max(drawn, grids) + 3) * WIDTH), np.float32)
-    masses, moments = np.empty(size, np.float32), np.empty(size, np.float32)
-    ends, class_masses = np.empty(classes + 1, np.int64), np.empty(classes + 1, np.float32)
-    starts, stops, depths = np.empty(2 * size, np.int64), np.empty(2 * size, np.int64), np.empty(2 * size, np.int64)
-    starts[0], stops[0], depths[0], node, count = 0, size, 0, int(np.int64(0)), 1
+    windows = np.empty(max(drawn, grids), np.int64)
+    sums = np.empty((SUMS, (max(drawn, grids) + 3) * WIDTH), np.float32)
+    masses = np.empty(size, np.float32)
+    moments = np.empty(size, np.float32)
+    ends = np.empty(classes + 1, np.int64)
+    class_masses = np.empty(classes + 1, np.float32)
+    starts = np.empty(2 * size, np.int64)
+    stops = np.empty(2 * size, np.int64)
+    depths = np.empty(2 * size, np.int64)
+    starts[0] = 0
+    stops[0] = size
+    depths[0] = 0
+    node = int(np.int64(0))
+    count = 1
     while node < count:
-        here, at, mass, moment = samples[starts[node] : stops[node]], root + node, 0.0, 0.0
+        here = samples[starts[node] : stops[node]]
+        at = root + node
+        mass = 0.0
+        moment = 0.0
         for sample in here:
             mass += weights[sample]
             moment += weights[sample] * y[sample]
-        nodes.features[at], nodes.numbers[at], nodes.children[at], nodes.falls[at] = LEAF, f32(moment / mass), 0, 0
-        runs, ends[0] = 1, len(here)
+        nodes.features[at] = LEAF
+        nodes.numbers[at] = f32(moment / mass)
+        nodes.children[at] = 0
+        nodes.falls[at] = 0
+        runs = 1
+        ends[0] = len(here)
         if classes:
             runs, nodes.children[at] = _group_by_class(here, y, weights, ends, class_masses, spare, key ^ ~node)
             nodes.numbers[at] = 1
         if depths[node] < limits.depth and mass >= 2 * limits.leaf and (runs > 1 or not classes) and not status[STOP]:
             for i in range(len(here)):
-                masses[i], moments[i] = weights[here[i]], weights[here[i]] * (y[here[i]] - moment / mass)
+                masses[i] = weights[here[i]]
+                moments[i] = weights[here[i]] * (y[here[i]] - moment / mass)
             for i in range(drawn):
                 word = bits(key, node * drawn + i)
                 other = i + _below(len(order) - i, word >> np.uint64(32))
                 order[i], order[other] = order[other], order[i]
                 windows[i] = order[i] * grids + _below(grids, word & np.uint64(0xFFFFFFFF))
-            split, fall, in_view = 0, f32(0), drawn
+            split = 0
+            fall = f32(0)
+            in_view = drawn
             for _ in range(min(grids, 2)):
                 split, fall = best_split(
                     sides, windows[:in_view], here, masses, moments, ends[:runs], class_masses, f32(mass),
@@ -121,11 +142,15 @@ def grow_one(
                     windows[i] = split // (WIDTH * grids) * grids + i
             if fall > limits.fall:
                 lower = _partition(sides, split, here)
-                nodes.features[at], nodes.children[at], nodes.falls[at] = split, root + count, fall
+                nodes.features[at] = split
+                nodes.children[at] = root + count
+                nodes.falls[at] = fall
                 if len(columns):
                     trait = columns[split // WIDTH]
-                    nodes.features[at], nodes.numbers[at] = trait, _midway(traits, trait, here, lower)
-                starts[count], stops[count + 1] = starts[node], stops[node]
+                    nodes.features[at] = trait
+                    nodes.numbers[at] = _midway(traits, trait, here, lower)
+                starts[count] = starts[node]
+                stops[count + 1] = stops[node]
                 stops[count] = starts[count + 1] = starts[node] + lower
                 depths[count] = depths[count + 1] = depths[node] + 1
                 count += 2
@@ -153,22 +178,29 @@ def _group_by_class(
     for label in range(len(ends)):
         ends[label] = masses[label] = 0
     for i in range(len(samples)):
-        spare[i], label = samples[i], int(y[samples[i]])
+        spare[i] = samples[i]
+        label = int(y[samples[i]])
         ends[label] += 1
         masses[label] += f32(weights[samples[i]])
-    start, heaviest, most = 0, 0, 0.0
+    start = 0
+    heaviest = 0
+    most = 0.0
     for label in range(len(ends)):
-        ends[label], start = start, start + ends[label]
+        members = ends[label]
+        ends[label] = start
+        start += members
         mass = masses[label] + 2.0**-66 * bits(key, label)  # ties fall by lot
         if mass > most:
-            heaviest, most = label, mass
+            heaviest = label
+            most = mass
     for i in range(len(samples)):
         label = int(y[spare[i]])
         samples[ends[label]] = spare[i]
         ends[label] += 1
     present = 0
     for label in range(len(ends)):
-        ends[present], masses[present] = ends[label], masses[label]
+        ends[present] = ends[label]
+        masses[present] = masses[label]
         present += masses[label] > 0
     return present, heaviest
 
@@ -179,7 +211,8 @@ def _partition(sides: np.ndarray, split: int, samples: np.ndarray) -> int:
     lower = 0
     for i in range(len(samples)):
         sample = samples[i]
-        samples[i], samples[lower] = samples[lower], sample
+        samples[i] = samples[lower]
+        samples[lower] = sample
         lower += 1 - side_of(sides, split, sample)
     return lower
 

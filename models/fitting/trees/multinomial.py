@@ -31,9 +31,14 @@ def boost(
     """
     roots, features, numbers, children, _ = nodes
     size, classes = scores.shape
-    chances, weights, residuals = np.empty((classes, size)), np.empty(size), np.empty(size)
-    leaves, slopes, curvatures = np.empty(size, np.int64), np.empty(2 * size), np.empty(2 * size)
-    used, unclassed = 0, int(np.int64(0))  # a literal 0 would compile `grow_one` again
+    chances = np.empty((classes, size))
+    weights = np.empty(size)
+    residuals = np.empty(size)
+    leaves = np.empty(size, np.int64)
+    slopes = np.empty(2 * size)
+    curvatures = np.empty(2 * size)
+    used = 0
+    unclassed = int(np.int64(0))  # a literal 0 would compile `grow_one` again
     for tree in range(len(roots)):
         if status[STOP]:
             break
@@ -42,9 +47,11 @@ def boost(
             wanted = bag
             for i in range(size):
                 taken = uniforms(~key, tree * size + i)[0] * (size - i) < wanted
-                weights[i], wanted = taken, wanted - taken
+                weights[i] = taken
+                wanted = wanted - taken
                 if taken:
-                    top, total = scores[i, 0], 0.0
+                    top = scores[i, 0]
+                    total = 0.0
                     for j in range(classes):
                         top = max(top, scores[i, j])
                     for j in range(classes):
@@ -66,7 +73,8 @@ def boost(
         for node in range(root, used):
             if features[node] == LEAF:
                 step = min(max(slopes[node - root] / max(curvatures[node - root], 1e-12), -LONGEST_STEP), LONGEST_STEP)
-                numbers[node], children[node] = np.rint(rate * step / GRAIN) * GRAIN, labels[k]
+                numbers[node] = np.rint(rate * step / GRAIN) * GRAIN
+                children[node] = labels[k]
         for i in range(size):
             scores[i, k] += numbers[leaves[i]]
     return used

@@ -12,6 +12,8 @@ from models.numerics.vectors import WIDTH, add_where, spread, store
 
 SUMS = 6  # the rows of `sums`, which has a column for each split in view
 MASS, MOMENT, YES, YES_SQUARES, NO_SQUARES, MIXING = range(SUMS)
+ALMOST = 0.999  # so that rounding does not refuse a leaf of exactly the least size
+LEAST_MASS = 1e-4  # of a node's. A side with less may be float32's rounding
 
 
 @part
@@ -34,12 +36,16 @@ def best_split(
     Times a node's mass, Gini's index is mass - sum(a class's mass^2) / mass, and the entropy is h(mass) - sum(h(a
     class's mass)), with h(x) = x log x.
     """
-    count, start, classed, squares = len(windows) * WIDTH, 0, len(ends) > 1, f32(0)
+    count = len(windows) * WIDTH
+    start = 0
+    classed = len(ends) > 1
+    squares = f32(0)
     if classed:
         for i in range(count):
             sums[YES, i] = sums[YES_SQUARES, i] = sums[NO_SQUARES, i] = sums[MIXING, i] = 0
     for run in range(len(ends)):
-        end, whole = ends[run], class_masses[run]
+        end = ends[run]
+        whole = class_masses[run]
         _sum_above(sides, windows, samples[start:end], masses[start:end], moments[start:end], sums)
         start = end
         if classed:
@@ -52,11 +58,9 @@ def best_split(
                 else:
                     sums[YES_SQUARES, i] += yes * yes
                     sums[NO_SQUARES, i] += (whole - yes) * (whole - yes)
-    least, winner, side = (
-        max(leaf * f32(0.999), mass * f32(0 if classed else 1e-4)),
-        np.int64(0),
-        YES if classed else MASS,
-    )
+    least = max(leaf * f32(ALMOST), mass * f32(0 if classed else LEAST_MASS))
+    winner = np.int64(0)
+    side = YES if classed else MASS
     for i in range(count):
         yes, no = sums[side, i], mass - sums[side, i]
         if not classed:
@@ -87,13 +91,16 @@ def _sum_above(
     sums: np.ndarray,
 ) -> None:
     """The mass and the moment of the samples above each cut. Four windows at once keep the adders busy."""
-    last, second_row = len(windows) - 1, sums.shape[1]
+    last = len(windows) - 1
+    second_row = sums.shape[1]
     for k in range(0, len(windows), 4):
         a, b, c, d = windows[k], windows[min(k + 1, last)], windows[min(k + 2, last)], windows[min(k + 3, last)]
         a, b, c, d = np.uint32(a), np.uint32(b), np.uint32(c), np.uint32(d)
         mass_a = mass_b = mass_c = mass_d = moment_a = moment_b = moment_c = moment_d = spread(f32(0))
         for i in range(len(samples)):
-            mass, moment, sample = spread(masses[i]), spread(moments[i]), samples[i]
+            mass = spread(masses[i])
+            moment = spread(moments[i])
+            sample = samples[i]
             mass_a, moment_a = (
                 add_where(mass_a, sides[a, sample], mass),
                 add_where(moment_a, sides[a, sample], moment),

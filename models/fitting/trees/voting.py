@@ -72,26 +72,34 @@ def _walk(
     A replacement starts a detour at the first node of a sample's path where it goes the other way; `turned` notes the
     tree. All walkers go down a level together, without branching, so that the processor overlaps their steps.
     """
-    size, replacing = len(traits), replacements.shape[1] > 0
-    walking, detours = np.empty(max(size, turned.size), u32), np.empty((turned.size + 1, 3), u32)
+    size = len(traits)
+    replacing = replacements.shape[1] > 0
+    walking = np.empty(max(size, turned.size), u32)
+    detours = np.empty((turned.size + 1, 3), u32)
     for root in roots:
         for i in range(size):
-            walking[i], leaves[i] = i, root
-        count, begun = size if features[root] != LEAF else 0, 0
+            walking[i] = i
+            leaves[i] = root
+        count = size if features[root] != LEAF else 0
+        begun = 0
         while count:
             left = 0
             for walker in range(count):
                 sample = walking[walker]
                 node = leaves[sample]
-                trait, cut, child = u32(features[node]), numbers[node], children[node]
+                trait = u32(features[node])
+                cut = numbers[node]
+                child = children[node]
                 above = traits[sample, trait] > cut
                 if replacing:
                     turns = (above != (replacements[sample, trait] > cut)) & (turned[sample, trait] != root)
                     turned[sample, trait] = max(turned[sample, trait], (root + 1) * turns - 1)
-                    detours[u32(begun), 0], detours[u32(begun), 1] = sample, trait
+                    detours[u32(begun), 0] = sample
+                    detours[u32(begun), 1] = trait
                     detours[u32(begun), 2] = child + 1 - above
                     begun += turns
-                leaves[sample], walking[u32(left)] = child + above, sample
+                leaves[sample] = child + above
+                walking[u32(left)] = sample
                 left += features[u32(child + above)] != LEAF
             count = left
         for i in range(size):
@@ -104,14 +112,20 @@ def _walk(
             left = 0
             for walker in range(count):
                 detour = walking[walker]
-                sample, replaced, node = detours[detour, 0], detours[detour, 1], detours[detour, 2]
-                trait, cut = u32(features[node]), numbers[node]
+                sample = detours[detour, 0]
+                replaced = detours[detour, 1]
+                node = detours[detour, 2]
+                trait = u32(features[node])
+                cut = numbers[node]
                 kept, other = traits[sample, trait] > cut, replacements[sample, trait] > cut
                 node = u32(children[node] + (kept & (trait != replaced) | other & (trait == replaced)))
-                detours[detour, 2], walking[u32(left)] = node, detour
+                detours[detour, 2] = node
+                walking[u32(left)] = detour
                 left += features[node] != LEAF
             count = left
         for i in range(begun):
-            sample, trait, node = detours[i, 0], detours[i, 1], detours[i, 2]
+            sample = detours[i, 0]
+            trait = detours[i, 1]
+            node = detours[i, 2]
             changes[sample, trait, u32(children[leaves[sample]])] -= numbers[leaves[sample]]
             changes[sample, trait, u32(children[node])] += numbers[node]

@@ -51,7 +51,7 @@ def factors(scores):
 def test_a_mild_and_a_severe_year_are_never_averaged_and_the_design_shown_works(api, scored, combine):
     detail = failure(api.training(scored(PLOTS), trait=RUST | {"combine": combine}))
     design = json.loads(detail.partition('"design": ')[2].rstrip("."))
-    assert design == BY_YEAR
+    assert design == {"fixed": ["year"]}
     trained = api.train(scored(PLOTS), design=design)
     held_out = pd.DataFrame(api.held_out(trained))
     assert held_out.groupby(["repeat", "id"]).size().max() == 1

@@ -120,7 +120,8 @@ def _objection_to_cells(phenotypes: Phenotypes, name: str) -> Notice | None:
 def _objection_to_values(values: np.ndarray, y: np.ndarray, may_be_ids: bool, is_listed: bool) -> Notice | None:
     if is_listed:
         return None if varies(values) else CONSTANT
-    if reason := why_no_trait(values, y):
+    reason = why_no_trait(values, y)
+    if reason:
         return reason
     return MAY_BE_IDS if may_be_ids and separates_classes(values, y) else None
 

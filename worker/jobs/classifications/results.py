@@ -35,7 +35,8 @@ UNCORRECTED = Notice(
 def finish(context: Context) -> Done:
     """Return a stored model for each classifier, and the leaderboard."""
     setup = context.shared(set_up)
-    request, samples = setup.request, setup.samples
+    request = setup.request
+    samples = setup.samples
     report = samples.report
     outputs = context.outputs()
     finals = [output for output in outputs if isinstance(output, FinalClassifier)]

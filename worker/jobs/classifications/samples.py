@@ -27,6 +27,8 @@ from worker.jobs.classifications.columns import choose_traits, column_warnings
 MIN_SAMPLES = 8
 MOST_SAMPLES = 100_000
 MOST_CLASSES = 100
+MANY_IDS = 10  # distinct labels. Fewer may be years or blocks
+KEPT_ONE_IN = 4  # samples at least lie in usable classes, or the label is no category
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,10 @@ def assemble(request: ClassificationRequest, phenotypes: Phenotypes) -> Samples:
             samples=len(candidates),
         )
     rows, y, classes = _in_usable_classes(request, labels, np.setdiff1d(candidates, sparse))
+    # By ID, class and traits, so that the order of the file's rows changes nothing.
     order = np.lexsort((*table[rows].T, y, np.unique(ids[rows], return_inverse=True)[1]))
-    rows, y = rows[order], y[order]
+    rows = rows[order]
+    y = y[order]
     table = table[rows]
     groups = _groups(request, phenotypes, rows, list(traits), table, y)
     splits, leaks = _splits(request, phenotypes, rows, groups, y)
@@ -107,7 +111,7 @@ def _groups(
 def _names_samples(phenotypes: Phenotypes, ids: list[str]) -> bool:
     """A first column is taken for the IDs even if it holds a few years or blocks."""
     column = [phenotypes.id_column]
-    return bool(named(ID_NAME, column)) or (len(set(ids)) >= 10 and not named(LAYOUT_NAME, column))
+    return bool(named(ID_NAME, column)) or (len(set(ids)) >= MANY_IDS and not named(LAYOUT_NAME, column))
 
 
 def _splits(
@@ -157,7 +161,7 @@ def _in_usable_classes(
     sizes = Counter(labels[rows].tolist())
     classes = {name: size for name, size in sorted(sizes.items()) if size >= request.min_class_size}
     kept = rows[[label in classes for label in labels[rows]]]
-    if not 2 <= len(classes) <= MOST_CLASSES or 4 * len(kept) < len(rows):
+    if not 2 <= len(classes) <= MOST_CLASSES or KEPT_ONE_IN * len(kept) < len(rows):
         raise DataError(
             "unusable_label",
             "The `label` {label!r} has {distinct:,} distinct values ({values}{blank}). "
@@ -183,7 +187,8 @@ def _in_usable_classes(
 
 
 def _omissions(report: SampleReport, request: ClassificationRequest) -> Iterator[Notice]:
-    if rare := report.rare_classes:
+    rare = report.rare_classes
+    if rare:
         yield Notice(
             "rare_classes",
             "{count} classes have under {min_class_size} usable samples, so they were left out and will "
@@ -192,7 +197,8 @@ def _omissions(report: SampleReport, request: ClassificationRequest) -> Iterator
             min_class_size=request.min_class_size,
             classes=list(rare),
         )
-    if untested := report.untested_classes:
+    untested = report.untested_classes
+    if untested:
         yield Notice(
             "untested_classes",
             "The figures leave out {count} classes that no split could both train on and test: "
