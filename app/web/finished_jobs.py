@@ -23,7 +23,6 @@ from models.base.notices import Notice
 from models.classification.trained import TrainedClassifier
 from models.prediction.predictor import Predictor
 from models.prediction.tuned_fits import SearchedFit
-from models.trials.trait import trait_name
 from models.tuning.results import SearchResults
 
 P = TypeVar("P", bound=Product)
@@ -120,7 +119,7 @@ class TrainingJob(LeaderboardJob[LeaderboardRow]):
 
     @cached_property
     def trait_name(self) -> str:
-        return trait_name(self.request.trait.model_dump())
+        return self.request.trait.name
 
     @cached_property
     def predictor(self) -> Predictor:

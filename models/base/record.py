@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
 from typing import Any, ClassVar, dataclass_transform
+
+from pydantic import TypeAdapter
 
 
 def stored_as(name: str, *, default: Any = MISSING) -> Any:
@@ -10,7 +13,12 @@ def stored_as(name: str, *, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"stored_as": name})
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(stored_as,))
+def stored_as_json() -> Any:
+    """Declare a field that holds Pydantic models, which are stored as plain dictionaries."""
+    return field(metadata={"stored_as_json": True})
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(stored_as, stored_as_json))
 class Record:
     """A frozen dataclass of arrays, JSON values and other records.
 
@@ -42,8 +50,21 @@ class Record:
         """Return the record of that tag, from its fields under their stored names."""
         kind = Record.by_tag[tag]
         name_of = {stored: name for name, stored in kind.stored_names().items()}
-        return kind(**{name_of[stored]: value for stored, value in items})
+        values = {name_of[stored]: value for stored, value in items}
+        for name, adapter in _json_fields(kind).items():
+            values[name] = adapter.validate_python(values[name])
+        return kind(**values)
 
     def items(self) -> list[tuple[str, Any]]:
         """Return the fields, under their stored names."""
-        return [(stored, getattr(self, name)) for name, stored in self.stored_names().items()]
+        names = self.stored_names()
+        values = {name: getattr(self, name) for name in names}
+        for name, adapter in _json_fields(type(self)).items():
+            values[name] = adapter.dump_python(values[name], exclude_unset=True)
+        return [(names[name], value) for name, value in values.items()]
+
+
+@cache
+def _json_fields(kind: Any) -> dict[str, TypeAdapter[Any]]:
+    """The converter of each field of a record that is `stored_as_json`."""
+    return {each.name: TypeAdapter(each.type) for each in fields(kind) if "stored_as_json" in each.metadata}

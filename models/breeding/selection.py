@@ -106,6 +106,7 @@ def select(
         **{name: cells.round(6) for name, cells in figures.items()},
         "far_from_training": np.where(np.isnan(index.values), np.nan, far),
         "reason": reasons.astype(str),
+        "reason_code": np.array([Notice.of_text(reason).code if reason else "" for reason in reasons]),
     }
     far_selected = int(np.count_nonzero(far[taken]))
     uncapped = families[: len(candidates.samples)].count("") if max_per_family else 0

@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from models.base.notices import Notice, NoticeText
-from models.base.record import Record, stored_as
+from models.base.record import Record, stored_as, stored_as_json
 from models.classification.classifiers.contract import Rule
+from models.classification.importance import Importance
 from models.classification.outliers import OutlierRule
 from models.classification.pipeline import ScaledClassifier
 from models.classification.trait_summary import TraitSummary
@@ -29,6 +30,9 @@ class Assignment(BaseModel):
     novelty: float | None = Field(None, description="Its distance from the nearest training sample. Over 1 is far")
     imputed: list[str] = Field(description="The traits that it lacks, which were taken from similar samples")
     reason: NoticeText | None = Field(None, description="Why it has no class, or is an outlier")
+    reason_code: str | None = Field(
+        None, description="The kind of that reason, which stays the same when its wording changes"
+    )
 
 
 class TrainedClassifier(Record, tag="trained_classifier"):
@@ -36,7 +40,7 @@ class TrainedClassifier(Record, tag="trained_classifier"):
     classes: list[str]
     classification: ScaledClassifier
     outlier_rule: OutlierRule = stored_as("novelty")
-    importances: list[dict[str, Any]]  # of `Importance`
+    importances: list[Importance] = stored_as_json()
     trait_summary: TraitSummary = stored_as("survey")
 
     def assign(self, ids: list[str], traits: np.ndarray) -> list[Assignment]:
@@ -64,7 +68,8 @@ class TrainedClassifier(Record, tag="trained_classifier"):
                 reason = _why_outlier(names[beyond_range[row]].tolist(), distances[row])
                 figures = {"class": label, "probability": by_class[label], "probabilities": by_class}
                 figures |= {"outlier": bool(reason), "novelty": distances[row], "reason": reason}
-            assignments.append(Assignment(id=id, imputed=imputed, **figures))
+            code = figures["reason"].code if figures["reason"] else None
+            assignments.append(Assignment(id=id, imputed=imputed, reason_code=code, **figures))
         return assignments
 
     def describe(self) -> dict[str, Any]:

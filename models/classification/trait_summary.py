@@ -1,12 +1,11 @@
 """What the traits show before any classifier: means by class, principal components, and a Kohonen map's clusters."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.base.record import Record
+from models.base.record import Record, stored_as_json
 from models.classification.classifiers.contract import Labelled
 from models.classification.kohonen import Kohonen, nearest
 from models.classification.scaling import Scaling
@@ -39,7 +38,7 @@ class TraitSummary(Record, tag="trait_survey"):
     counts: np.ndarray  # [class, trait], of measured values
     means: np.ndarray
     spreads: np.ndarray
-    pattern: dict[str, Any]
+    pattern: Pattern = stored_as_json()
 
     @classmethod
     def of(
@@ -70,9 +69,7 @@ class TraitSummary(Record, tag="trait_survey"):
                 )
             ],
         )
-        return cls(
-            ids, measured.y, clusters + 1, components[:, :2], loadings, *_by_class(measured), pattern.model_dump()
-        )
+        return cls(ids, measured.y, clusters + 1, components[:, :2], loadings, *_by_class(measured), pattern)
 
 
 def _principal_components(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

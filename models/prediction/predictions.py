@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from models.base.notices import Notice
 from models.base.record import Record
 
 
@@ -22,6 +23,9 @@ class Prediction(BaseModel):
     score_probabilities: dict[str, float] | None = Field(None, description="By score. Threshold models only")
     call_rate: float = Field(description="The share of the model's markers that the sample has a call for")
     reason: str | None = Field(None, description="Why there is no value")
+    reason_code: str | None = Field(
+        None, description="The kind of that reason, which stays the same when its wording changes"
+    )
 
 
 BLANK = dict.fromkeys(Prediction.model_fields)
@@ -66,7 +70,7 @@ class Predictions(Record, tag="predictions"):
         cells["id"] = self.ids[row]
         cells["call_rate"] = round(self.call_rates.item(row), 6)
         if row in self.reasons:
-            return cells | {"reason": self.reasons[row]}
+            return cells | {"reason": self.reasons[row], "reason_code": Notice.of_text(self.reasons[row]).code}
         for name, column in self.figures.items():
             # Eight digits hide the last bits, in which BLAS treats batches of different sizes differently.
             cells[name] = float(f"{column.item(row):.8g}")

@@ -94,7 +94,7 @@ class Scoring(Parameters):
         return self
 
     def combined(self, evaluations: Evaluations) -> np.ndarray:
-        """Return one value for each plot, whatever the order of the scores. Areas are scaled to the usual season's length."""
+        """Return one value a plot, in any order of the scores. Areas are scaled to the usual season's length."""
         order = np.lexsort((evaluations.scores, evaluations.days, evaluations.plots))
         scores = evaluations.scores[order]
         days = evaluations.days[order]

@@ -7,7 +7,7 @@ near. The cut lies midway between two means that plants can have, so that a smal
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -17,7 +17,7 @@ from models.trials.evaluations import Columns, Scoring
 
 MAX_ORDINAL_LEVELS = 50
 ROUNDING = 1e-9
-ROUNDING = 1e-12  # a range this small beside the values is that of a constant
+NO_RANGE = 1e-12  # a range this small beside the values is that of a constant
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,11 @@ class Trait(Scoring):
         return [self.column] if isinstance(self.column, str) else self.column
 
     @property
+    def name(self) -> str:
+        """The trait as reports call it: its column, or the like of "max of may, june"."""
+        return self.column if isinstance(self.column, str) else f"{self.combine} of {', '.join(self.column)}"
+
+    @property
     def sign(self) -> int:
         """Multiplies a value into a merit, of which more is better."""
         return 1 if self.better == "higher" else -1
@@ -123,7 +128,7 @@ class Trait(Scoring):
     def checked(self, scores: np.ndarray, y: np.ndarray, score_scale: ScoreScale) -> "Trait":
         """Return this trait with its threshold and cut, if the scores and the plants' values suit it."""
         levels = np.unique(scores).tolist()
-        if np.ptp(y) <= ROUNDING * np.abs(y).max():
+        if np.ptp(y) <= NO_RANGE * np.abs(y).max():
             raise DataError(
                 "constant_trait",
                 "Every plant has the value {value:g} for {columns}, so there is nothing to learn from it.",
@@ -168,13 +173,3 @@ class Trait(Scoring):
                 highest=y.max(),
             )
         return trait
-
-
-def trait_name(trait: dict[str, Any]) -> str:
-    """Of a stored trait.
-
-    >>> trait_name({"column": ["may", "june"], "combine": "max"})
-    'max of may, june'
-    """
-    column = trait["column"]
-    return column if isinstance(column, str) else f"{trait['combine']} of {', '.join(column)}"

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
-from models.base.record import Record
+from models.base.record import Record, stored_as_json
 from models.tuning.settings import Grid, M
 from models.validation.splits import Split
 from models.validation.uncertainty import mean_and_error
@@ -15,6 +16,20 @@ def ranking(abilities: np.ndarray) -> np.ndarray:
     return np.lexsort((-np.nansum(abilities, axis=1), np.isnan(abilities).sum(axis=1)))
 
 
+class CurvePoint(BaseModel):
+    """Means over the inner splits that every candidate was scored on. A standard error needs two."""
+
+    parameter: str
+    value: Any
+    candidates: int
+    predictive_ability: float | None = None
+    predictive_ability_se: float | None = None
+    skill: float | None = None
+    skill_se: float | None = None
+    seconds: float
+    seconds_se: float | None
+
+
 class SearchResults(Record, tag="search_results"):
     """Each candidate's mean ability and time. The chosen one comes first."""
 
@@ -23,7 +38,7 @@ class SearchResults(Record, tag="search_results"):
     abilities: np.ndarray
     seconds: np.ndarray
     splits: np.ndarray  # how many each was scored on
-    curves: list[dict[str, Any]]
+    curves: list[CurvePoint] = stored_as_json()
     merit_name: str = "predictive_ability"  # what `abilities` measure
 
     @classmethod
@@ -60,9 +75,7 @@ class SearchResults(Record, tag="search_results"):
         ]
 
 
-def _curves(
-    grid: Grid, numbers: np.ndarray, figures: dict[str, np.ndarray], splits: list[Split]
-) -> list[dict[str, Any]]:
+def _curves(grid: Grid, numbers: np.ndarray, figures: dict[str, np.ndarray], splits: list[Split]) -> list[CurvePoint]:
     """For each value of each parameter, the mean figures of the candidates that have it."""
     points = []
     for (parameter, values), places in zip(grid.axes.items(), np.unravel_index(numbers, grid.shape), strict=True):
@@ -72,5 +85,5 @@ def _curves(
             for name, figure in figures.items():
                 mean, error = mean_and_error(figure[rows].mean(axis=0), splits)
                 point |= {name: mean, f"{name}_se": None if np.isnan(error) else error}
-            points.append(point)
+            points.append(CurvePoint.model_validate(point))
     return points

@@ -19,10 +19,11 @@ from app.store.summaries import summary_of
 from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
+from models.cells.ids import near_matches
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.merging import merge
 from worker.jobs.datasets import new_dataset
-from worker.shared.ids import id_provenance, load_aliases, load_records, near_matches, understood_of
+from worker.shared.ids import id_provenance, load_aliases, load_records, understood_of
 from worker.steps import Context, Done
 
 LONGEST_NAME = 200  # as for a name that a request gives

@@ -13,7 +13,6 @@ from models.base.notices import Notice
 from models.breeding.index import ScoredTrait
 from models.genotypes.genotypes import Genotypes
 from models.prediction.predictions import Predictions
-from models.trials.trait import trait_name
 
 LONGEST_ID = 200  # a sheet pads every cell of a column to its longest
 
@@ -40,7 +39,7 @@ def score_models(
     for criterion in goal.traits:
         model = find_model(store, criterion.model)
         predictor = predictor_of(store, model)
-        name = trait_name(genomic_view(model).trait.model_dump())
+        name = genomic_view(model).trait.name
         if any(name == earlier.trait.name for earlier in scored):
             name = f"{name} ({len(scored) + 1})"
         head, predictions = score(store, model, candidates, understood, goal, trait_progress)

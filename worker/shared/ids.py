@@ -8,16 +8,16 @@ from app.formats.phenotypes.columns import question, with_ids_from
 from app.formats.phenotypes.known_ids import matching_columns
 from app.formats.phenotypes.spellings import as_known, respelled
 from app.store import Store
+from app.store.summaries import summary_of
 from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
-from models.cells.ids import near_matches as near_matches
 from models.cells.names import squeezed
 
 
 def understood_of(dataset: Dataset) -> Understood:
     """Return how the dataset's files were read."""
-    return Understood.model_validate(dataset.summary["understood"])
+    return summary_of(dataset).understood
 
 
 def load_aliases(store: Store, dataset_id: str | None) -> Aliases:

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 
 from app.features.classifications.schemas import ClassifierView, HeldOutClass
-from app.features.models.schemas import Candidate, CurvePoint, HeldOut, ModelView
+from app.features.models.schemas import Candidate, HeldOut, ModelView
 from app.http.context import TheFinder, TheStore
 from app.http.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.http.views import View
@@ -16,7 +16,7 @@ from app.store.latest import latest_model
 from app.store.models import classifier_of, find_model, predictor_of
 from app.store.tables import Model
 from models.classification.importance import Importance
-from models.tuning.results import SearchResults
+from models.tuning.results import CurvePoint, SearchResults
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -55,7 +55,8 @@ def get_held_out_predictions(id: str, store: TheStore, tabulator: Tabulator) -> 
 @router.get("/{id}/importance", response_model=Page[Importance], responses=ALSO_CSV)
 def get_importance(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     """How much a classifier needs each trait, the most needed first. Empty if it was not validated."""
-    return tabulator.page(Importance.model_fields, classifier_of(store, find_model(store, id)).importances)
+    importances = classifier_of(store, find_model(store, id)).importances
+    return tabulator.page(Importance.model_fields, [row.model_dump() for row in importances])
 
 
 @router.get("/{id}/search", response_model=Page[Candidate], response_model_exclude_unset=True, responses=ALSO_CSV)
@@ -70,7 +71,7 @@ def get_search(id: str, store: TheStore, tabulator: Tabulator) -> Any:
 )
 def get_search_curves(id: str, store: TheStore, tabulator: Tabulator) -> Any:
     """The mean score and time of the candidates that share a parameter's value."""
-    curves = _search_results(store, id).curves
+    curves = [point.model_dump(exclude_unset=True) for point in _search_results(store, id).curves]
     return tabulator.page(curves[0], curves)
 
 

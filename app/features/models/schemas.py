@@ -101,17 +101,3 @@ class Candidate(BaseModel):
     skill: float | None = Field(None, description="A classifier's, instead: Brier's, from 0 (none) to 1")
     seconds: float = Field(description="The mean time to fit and predict one")
     splits: int = Field(description="How many it was scored on")
-
-
-class CurvePoint(BaseModel):
-    """Means over the inner splits that every candidate was scored on. A standard error needs two."""
-
-    parameter: str
-    value: Any
-    candidates: int
-    predictive_ability: float | None = None
-    predictive_ability_se: float | None = None
-    skill: float | None = None
-    skill_se: float | None = None
-    seconds: float
-    seconds_se: float | None

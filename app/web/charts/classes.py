@@ -20,7 +20,6 @@ from app.web.charts.theme import (
 )
 from app.web.finished_jobs import ClassificationJob
 from models.classification.importance import LINE
-from models.classification.trait_summary import Pattern
 
 MOST_TRAITS = 25
 MOST_NUMBERED = 16
@@ -72,7 +71,7 @@ def importance(classification: ClassificationJob) -> Figure | None:
     traits = classification.classifier.importances
     if not traits:
         return None
-    table = pd.DataFrame(traits[:MOST_TRAITS])
+    table = pd.DataFrame(trait.model_dump() for trait in traits[:MOST_TRAITS])
     notes = np.select(
         [table.important, table.collinear, table.percent > LINE], ["important", "follows from others", "uncertain"], ""
     )
@@ -106,7 +105,7 @@ def kohonen(classification: ClassificationJob) -> Figure:
     """Plot the samples and the Kohonen map on the traits' first two principal components."""
     trait_summary = classification.classifier.trait_summary
     names = texts(classification.classifier.classes)
-    pattern = Pattern.model_validate(trait_summary.pattern)
+    pattern = trait_summary.pattern
     rows = sampled_rows(len(trait_summary.ids))
     points = pd.DataFrame(trait_summary.components[rows], columns=["pc1", "pc2"])
     points = points.assign(group=[names[k] for k in trait_summary.y[rows]], cluster=trait_summary.clusters[rows])

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
-from app.features.models.schemas import CurvePoint
 from app.web.charts.theme import Figure, by_group, interval, plot, sampled_rows
 from app.web.finished_jobs import ModelJob
 from app.web.glossary import GLOSSARY, label
 from app.web.names import Row, method_name
+from models.tuning.results import CurvePoint
 
 INNER = "These scores come from inside the search, and the best is flattering: quote the leaderboard's."
 MOST_WIDTHS = 100  # of a layer
@@ -84,7 +84,7 @@ def _curves(finished: ModelJob) -> dict[str, list[Point]]:
     if not finished.search_results:
         return {}
     curves: dict[str, list[Point]] = {}
-    for tried in map(CurvePoint.model_validate, finished.search_results.curves):
+    for tried in finished.search_results.curves:
         parameter, _, layer = tried.parameter.partition(".")
         if parameter == "hidden" and tried.value:
             name = f"Layer {int(layer or 0) + 1}"

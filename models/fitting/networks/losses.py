@@ -54,7 +54,7 @@ class Loss(ABC):
         elif excess(MOST_LOG_VARIANCE) <= 0:
             log_variance = MOST_LOG_VARIANCE
         else:
-            log_variance = brentq(excess, -20, 10, xtol=0.01)
+            log_variance = brentq(excess, LEAST_LOG_VARIANCE, MOST_LOG_VARIANCE, xtol=0.01)
         return outputs + np.exp(log_variance) * self.at(outputs)[1]
 
 

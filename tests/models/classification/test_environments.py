@@ -137,13 +137,13 @@ def test_the_survey_agrees_with_plain_formulas_and_finds_the_sites():
     )
     components = (pca := PCA()).fit_transform((traits - traits.mean(axis=0)) / traits.std(axis=0))
     np.testing.assert_allclose(np.abs(trait_summary.components), np.abs(components[:, :2]), atol=1e-9)
-    np.testing.assert_allclose(trait_summary.pattern["variance_explained"], pca.explained_variance_ratio_[:10])
+    np.testing.assert_allclose(trait_summary.pattern.variance_explained, pca.explained_variance_ratio_[:10])
     np.testing.assert_allclose(
         trait_summary.loadings[3, 0], np.corrcoef(traits[:, 3], trait_summary.components[:, 0])[0, 1]
     )
     np.testing.assert_allclose(trait_summary.spreads[1], traits[y == 1].std(axis=0, ddof=1))
-    assert trait_summary.pattern["agreement"] == pytest.approx(adjusted_rand_score(y, trait_summary.clusters))
-    assert trait_summary.pattern["agreement"] > 0.8
+    assert trait_summary.pattern.agreement == pytest.approx(adjusted_rand_score(y, trait_summary.clusters))
+    assert trait_summary.pattern.agreement > 0.8
 
 
 def test_a_kohonen_chain_lies_in_order():

@@ -57,7 +57,7 @@ def finish(context: Context) -> Done:
             classes=list(report.classes),
             classification=final.classification,
             outlier_rule=outlier_rule,
-            importances=[row.model_dump() for row in importance],
+            importances=importance,
             trait_summary=trait_summary,
         )
         view = _view(context.job.id, setup, method, classifier, final.seconds, assessments[index])
@@ -153,7 +153,7 @@ def _held_out(samples: Samples, assessment: ClassAssessment) -> Rows:
 def _provenance(job_id: str, setup: Setup) -> ClassifierProvenance:
     return ClassifierProvenance(
         job_id=job_id,
-        phenotypes=Source(id=setup.phenotypes.id, **setup.phenotypes.summary),
+        phenotypes=Source.of(setup.phenotypes),
         versions=versions(),
         **setup.request.model_dump(include={"validation", "min_class_size", "zero_at", "seed"}),
     )
