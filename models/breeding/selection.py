@@ -1,5 +1,6 @@
 """Choosing which plants to keep: rank the candidates by an index, cull, and take the best within a cap on families."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -154,7 +155,7 @@ def mean_relationship(plants: Plants) -> float | None:
 
 def distances_from(training: Plants, candidates: Plants) -> np.ndarray:
     """Return each candidate's distance to the nearest training plant, over the median between two of those."""
-    markers = np.arange(0, training.markers, -(-training.markers // MOST_MARKERS))
+    markers = np.arange(0, training.markers, math.ceil(training.markers / MOST_MARKERS))
     known = training.thinned(MOST_PLANTS).columns(markers).astype(np.float32)
     usual = np.median(squared_distances(known, known)[np.triu_indices(len(known), 1)])
     parts = (candidates.take(rows).columns(markers).astype(np.float32) for rows in blocks(len(candidates), 2000))

@@ -26,8 +26,8 @@ class Kohonen(Parameters):
     def grid(self, classes: int) -> np.ndarray:
         """Return each neuron's row and column."""
         squarest = max(rows for rows in range(1, math.isqrt(classes) + 1) if classes % rows == 0)
-        rows = self.rows or (-(-classes // self.columns) if self.columns else squarest)
-        return np.argwhere(np.ones((rows, self.columns or -(-classes // rows))))
+        rows = self.rows or (math.ceil(classes / self.columns) if self.columns else squarest)
+        return np.argwhere(np.ones((rows, self.columns or math.ceil(classes / rows))))
 
     def neurons(self, components: np.ndarray, grid: np.ndarray, progress: Callable[[float], None]) -> np.ndarray:
         """Return the trained neurons, from samples on their principal components. They start on the first two."""

@@ -13,6 +13,7 @@ OUT_OF_SCALE = 3  # widths of the training range, beyond its `lows` and `highs`
 MOST_SLIPS = 0.2  # of a class. More may be what marks it
 LEAST_SPREAD = 0.05  # of a trait's SD, or one that is constant within classes would decide every distance
 FENCE = 1.5  # interquartile ranges above the upper quartile: Tukey's inner fence
+DISTANCES_AT_ONCE = 2**22  # which bounds the memory
 
 
 class OutlierRule(Record, tag="outlier_rule"):
@@ -92,7 +93,7 @@ def _quantiles(values: np.ndarray, share: float) -> np.ndarray:
 def _distances(samples: np.ndarray, references: np.ndarray, barred: np.ndarray | None = None) -> np.ndarray:
     """To the nearest reference that is not barred to the sample."""
     distances = np.empty(len(samples))
-    for block in blocks(len(samples), max(2**22 // len(references), 1)):
+    for block in blocks(len(samples), max(DISTANCES_AT_ONCE // len(references), 1)):
         squares = squared_distances(samples[block], references)
         nearest = (squares if barred is None else np.where(barred[block], np.inf, squares)).argmin(axis=1)
         distances[block] = np.linalg.norm(samples[block] - references[nearest], axis=1)

@@ -4,6 +4,7 @@ Where alleles are not named, the calls themselves must show that both sides coun
 frequencies can confirm or refute it. Linkage can only refute it: it stays as it was when every marker is reversed.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -173,7 +174,7 @@ def _unconfirmed(ours: Markers, matching: Matching) -> DataError:
 
 def _spread(genotypes: Genotypes, most: int) -> np.ndarray:
     """Return the rows of at most so many samples, evenly spread."""
-    return np.arange(0, len(genotypes.samples), -(-len(genotypes.samples) // most))
+    return np.arange(0, len(genotypes.samples), math.ceil(len(genotypes.samples) / most))
 
 
 def _runs(columns: np.ndarray) -> np.ndarray:

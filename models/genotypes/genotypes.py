@@ -89,7 +89,9 @@ class Genotypes(Record, tag="genotypes"):
         """Return [marker, sample]: 1 or -1 where only haplotype 1 or only 2 has the counted allele, else 0."""
         if self.phases is None:
             return np.zeros((len(columns), len(rows)), np.int8)
-        bits = self.phases[:, :, rows // 8][columns] >> (7 - rows % 8).astype(np.uint8) & 1
+        packed = self.phases[:, :, rows // 8][columns]  # eight samples to a byte, the first in its highest bit
+        shifts = (7 - rows % 8).astype(np.uint8)
+        bits = (packed >> shifts) & 1
         return bits[:, 0].astype(np.int8) - bits[:, 1].astype(np.int8)
 
 

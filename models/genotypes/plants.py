@@ -7,6 +7,7 @@ Dominance codes dosages 2, 1, 0 as -2q^2, 2pq, -2p^2, and its kinship is SS' / s
 Legarra 2013). For any ploidy m, S = -m(m - 1)p^2 + 2(m - 1)px - x(x - 1) (Endelman et al. 2018).
 """
 
+import math
 from functools import cached_property, partial
 
 import numpy as np
@@ -133,7 +134,7 @@ class Plants(Record, tag="plants"):
 
     def thinned(self, most: int) -> "Plants":
         """Return at most so many of these plants, evenly spread."""
-        return self.take(slice(None, None, -(-len(self) // most)))
+        return self.take(slice(None, None, math.ceil(len(self) / most)))
 
     def on_markers(self, markers: np.ndarray) -> "Plants":
         """Return the same plants on part of the panel, as a population of their own."""

@@ -3,6 +3,7 @@
 In arrays, a family is a number from 0, or -1 if it is unknown.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -250,7 +251,7 @@ def nearer_families(calls: np.ndarray, families: np.ndarray) -> np.ndarray:
     groups = list(rows_by_label(families, MIN_FAMILY))
     if len(groups) < 2:
         return nearer
-    calls = np.ascontiguousarray(calls[:, :: -(-calls.shape[1] // MOST_MARKERS)])
+    calls = np.ascontiguousarray(calls[:, :: math.ceil(calls.shape[1] / MOST_MARKERS)])
     counts, totals, _ = np.stack([kernels.marker_totals(calls, rows) for rows in groups], axis=1)
     means = totals / np.maximum(counts, 1)
     known = (counts > 1).astype(float)

@@ -1,5 +1,6 @@
 """Who is the same plant under another name, and who is related, judged from markers alone."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -94,7 +95,7 @@ def marker_clusters(population: Population) -> np.ndarray:
     """
     size = len(population.calls)
     components = principal_components(population.kinship_times, size, CLUSTER_COMPONENTS)
-    clustered = components[:: -(-size // MOST_CLUSTERED)]  # the rest join the nearest centre
+    clustered = components[:: math.ceil(size / MOST_CLUSTERED)]  # the rest join the nearest centre
     labels = fcluster(ward(clustered), np.clip(size // CLUSTER_SIZE, 2, MOST_CLUSTERS), "maxclust")
     centres = np.array([clustered[labels == label].mean(axis=0) for label in np.unique(labels)])
     return ((components[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)

@@ -9,6 +9,7 @@ LENGTH_CM = 100.0
 DOMINANT_SHARE = 79 / 137
 EVALUATIONS = 3
 SCORE_THRESHOLDS = [-0.9, -0.1, 0.4, 0.9, 1.5]  # on a liability of variance 1
+MISSING_SHARE = 0.02  # of the calls, as on a usual array
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def simulate_f2(plants: int = 245, markers: int = 137, heritability: float = 0.5
     dominant = random.random(markers) < DOMINANT_SHARE
     band = random.choice([0, 2], markers)
     calls = np.where(dominant & (calls == 1), band, calls).astype(np.int8)
-    calls[random.random(calls.shape) < 0.02] = -1
+    calls[random.random(calls.shape) < MISSING_SHARE] = -1
     names = [f"{'AFLP' if is_dominant else 'SSR'}{number:03}" for number, is_dominant in enumerate(dominant, 1)]
     chromosomes, along = np.divmod(loci[:markers], 1)
     return SimulatedF2(names, calls, _scores(liabilities), genetic, chromosomes.astype(int) + 1, along * LENGTH_CM)

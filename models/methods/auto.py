@@ -35,6 +35,9 @@ CHAIN_WORK = 3e10  # calls that the BayesB member may read, which bounds its tim
 SHORTEST_CHAIN = 500  # iterations, which posterior means need
 LONGEST_CHAIN = 2000  # iterations, after which predictions hardly change
 MOST_INCLUDED = 0.3  # of the markers, so that with few of them BayesB still differs from GBLUP
+PLANTS_A_STEP = 250  # more plants bear more boosting before it fits noise
+LEAST_BOOSTING = 6  # the learning rates of all trees, added up
+FASTEST_LEARNING = 0.5  # so that no one tree decides the fit
 
 
 class LinearFit(Fit, tag="linear_fit"):
@@ -136,7 +139,7 @@ def _members(sizes: Sizes, effort: float, outbred: bool = False) -> list[Method]
             inclusion=min(EXPECTED_QTL / markers, MOST_INCLUDED),
             inclusion_counts=markers,
         ),
-        Boosting(trees=trees, learning_rate=min(max(6, size / 250) / trees, 0.5)),
+        Boosting(trees=trees, learning_rate=min(max(LEAST_BOOSTING, size / PLANTS_A_STEP) / trees, FASTEST_LEARNING)),
     ]
     return members + ([Rkhs(bandwidth=1), Forest(trees=int(500 * effort))] if size <= LARGE else [])
 

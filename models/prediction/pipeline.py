@@ -15,6 +15,8 @@ from models.tuning.settings import Search, Selection
 from models.validation.metrics import correlation
 from models.validation.splits import Split
 
+SELECTING = 0.3  # the share of a fit's progress that choosing markers takes
+
 
 @dataclass(frozen=True)
 class Selected:
@@ -27,11 +29,12 @@ class Selected:
 
 def select(selection: Selection, training: Training) -> Selected:
     """Return the markers to keep, and the training narrowed to them. Known markers always stay."""
-    importances = grower(training.during(0, 0.3)).forest(selection.trees, selection.leaf, marker_share=1).importances
+    forest = grower(training.during(0, SELECTING)).forest(selection.trees, selection.leaf, marker_share=1)
+    importances = forest.importances
     markers = np.union1d(_leading(importances, selection.share), training.known_markers)
     known = np.searchsorted(markers, training.known_markers)
     plants = training.genotyped.on_markers(markers)
-    narrowed = replace(training.during(0.3, 1), genotyped=plants, known_markers=known, products=None)
+    narrowed = replace(training.during(SELECTING, 1), genotyped=plants, known_markers=known, products=None)
     return Selected(markers, importances, narrowed)
 
 
@@ -76,6 +79,7 @@ def _as_needed(method: Method, training: Training) -> Training:
 
 
 def _chosen(method: Method, search_results: SearchResults) -> Method:
+    """The method with the best candidate's settings, and with its own selection of markers."""
     return search_results.chosen(method).model_copy(update={"select": method.select})
 
 

@@ -8,6 +8,7 @@ from models.fitting.scores import Scores
 from models.training.contract import Forecast
 
 CORRELATION_RANGE = 0.05, 0.95  # at 0 the ranking would be lost, and at 1 every score would be certain
+LEAST_SPREAD = 1e-6  # of the scale's range, so that equal values still have a link
 
 
 class Thresholds(Record, tag="thresholds"):
@@ -44,7 +45,7 @@ class ScoreLink(Record, tag="score_link"):
         classes, numbers = np.unique(scores.values, return_inverse=True)
         cuts = ndtri(np.bincount(numbers, scores.weights).cumsum()[:-1] / scores.weights.sum())
         variance, covariance = np.cov(values, y, aweights=weights, ddof=0)[0]
-        spread = max(float(np.sqrt(variance)), 1e-6 * float(np.ptp(classes)))
+        spread = max(float(np.sqrt(variance)), LEAST_SPREAD * float(np.ptp(classes)))
         score_slope = np.diff(classes) @ np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)  # on the liability
         correlation = float(np.clip(covariance / spread / score_slope, *CORRELATION_RANGE))
         return cls(centre, correlation / spread, Thresholds(cuts, classes, scores.scale, 1 - correlation**2))

@@ -1,5 +1,6 @@
 """A search of a method's parameters: candidates are scored on folds of its training data, some or all on each."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -72,7 +73,7 @@ def _splits(settings: Search, training: TrainingData) -> list[Split]:
     if not folds:
         return []
     count = settings.splits or folds
-    return training.inner_splits(most, -(-count // folds))[:count]
+    return training.inner_splits(most, math.ceil(count / folds))[:count]
 
 
 def _sample(grid: Grid, count: int | None, seed: int) -> np.ndarray:
@@ -83,4 +84,4 @@ def _sample(grid: Grid, count: int | None, seed: int) -> np.ndarray:
 
 def _survivors(candidates: int, halvings: int) -> int:
     """How many candidates are left after so many halvings. Two always stay."""
-    return max(-(-candidates // 2**halvings), min(candidates, 2))
+    return max(math.ceil(candidates / 2**halvings), min(candidates, 2))

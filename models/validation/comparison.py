@@ -64,12 +64,12 @@ def scott_knott(means: np.ndarray, variance: float, freedom: int) -> np.ndarray:
 
 
 def _sizes(means: np.ndarray, variance: float, freedom: int) -> list[int]:
-    """The sizes of the groups that ascending means fall into."""
+    """The sizes of the groups that ascending means fall into, by Scott and Knott's test of the best cut."""
     if np.ptp(means) < ROUNDING:
         return [len(means)]
     count = len(means)
     deviations = means - means.mean()
-    before = np.arange(1, len(means))
+    before = np.arange(1, count)  # the number of means below each cut
     between = np.cumsum(deviations)[:-1] ** 2 * count / (before * (count - before))
     sigma_squared = (deviations @ deviations + freedom * variance) / (count + freedom)
     statistic = np.pi / (2 * (np.pi - 2)) * between.max() / sigma_squared

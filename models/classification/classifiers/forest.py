@@ -22,6 +22,7 @@ from models.numerics.cost import Cost, Sizes
 from models.numerics.threads import blocks
 
 CUTTING = 0.05  # of the progress
+VALUES_AT_ONCE = 2**15  # samples times trees in one part of the work, so that progress is reported often
 
 
 class VotesFit(ClassFit, tag="votes_fit"):
@@ -53,7 +54,7 @@ class _Bootstrapped(Classifier):
     def fit(self, training: Labelled) -> VotesFit:
         size = len(training)
         choices = cut_traits(training.traits, usual_grids(training.traits), training.during(0, CUTTING).progress)
-        leaf = self.leaf or -(-size // 10_000)
+        leaf = self.leaf or math.ceil(size / 10000)
         varying_traits = len(choices.sides) // choices.grids
         limits = Limits(size, float(leaf), self._in_view(varying_traits))
 
@@ -65,7 +66,7 @@ class _Bootstrapped(Classifier):
             keys = random.integers(2**62, size=count)
             return grow(choices, training.y, weights, keys, limits, training.classes, status)
 
-        parts = blocks(self.trees, max(2**15 // size, 1))
+        parts = blocks(self.trees, max(VALUES_AT_ONCE // size, 1))
         nodes = Nodes.joined(watched(grow_some, parts, self.trees, training.during(CUTTING, 1).progress))
         return VotesFit(VotingTrees.of(np.zeros(training.classes), nodes))
 

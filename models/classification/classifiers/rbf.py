@@ -5,6 +5,7 @@ Least squares lets one class mask another and gives no probabilities, so where i
 of a penalised discriminant (Hastie, Buja and Tibshirani 1995). Their softmax is calibrated on the left-out outputs.
 """
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
@@ -30,6 +31,8 @@ MANY_SAMPLES = 2000  # enough to place a wide layer's centres
 WIDE_LAYER = 400  # the most neurons to try with many samples, which bounds the time
 USUAL_LAYER = 150  # the most to try otherwise
 ROUNDING = 1e-13  # an eigenvalue this small beside the largest is noise
+OUTPUTS_AT_ONCE = 2**16  # of neurons, so that a block of them stays small
+NARROW_LAYER = 100  # neurons, up to which no narrower layer is tried
 
 
 class RbfFit(ClassFit, tag="rbf_fit"):
@@ -46,7 +49,7 @@ class RbfFit(ClassFit, tag="rbf_fit"):
     def classes_when_replaced(self, traits: np.ndarray, replacements: np.ndarray) -> np.ndarray:
         """Return the classes without a full pass for each trait, which changes one term of each distance."""
         classes = np.empty(traits.shape, int)
-        for rows in blocks(len(traits), max(2**16 // len(self.centres), 1)):
+        for rows in blocks(len(traits), max(OUTPUTS_AT_ONCE // len(self.centres), 1)):
             old, new = ((values[rows] - self.origins) * self.factors for values in (traits, replacements))
             distances = squared_distances(old, self.centres)
             for trait, centres in enumerate(self.centres.T):
@@ -80,10 +83,10 @@ class Rbf(Classifier):
             WIDE_LAYER if len(training) > MANY_SAMPLES else USUAL_LAYER,
             MOST_OUTPUTS // 4 // len(training),
         )
-        variances = training.traits[:: -(-len(training) // SAMPLES_AT_ONCE)].var(axis=0)
+        variances = training.traits[:: math.ceil(len(training) / SAMPLES_AT_ONCE)].var(axis=0)
         spread = float(variances @ input_scale(training.traits, self.inputs)[1] ** 2) ** 0.5 or 1
         values: dict[str, list[Any]] = {
-            "hidden": [most, most // 3] if most > 100 else [most],
+            "hidden": [most, most // 3] if most > NARROW_LAYER else [most],
             "radius": list(dict.fromkeys(max(float(f"{share * spread:.2g}"), 0.001) for share in RADII)),
         }
         return {name: tried for name, tried in values.items() if getattr(self, name) is None}

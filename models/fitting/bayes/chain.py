@@ -1,5 +1,6 @@
 """A regression as the sampler takes it, and one Markov chain on it, run a stretch at a time."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,7 @@ WORK_BETWEEN_REPORTS = 10**9  # in calls read, some 50 ms
 # may spread only this many times as far as with no effects at all, which bounds the explained variance at 94%.
 WIDEST_STRETCH = 4
 ROUNDING = 1e-10  # an eigenvalue this small beside the largest is that of effects that overlap
+SHORTEST_RUN = 20  # iterations between reports, so that calling the kernel costs little
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class Chain:
         """Run more iterations, and return what was kept. `thin` divides `trace_every`, which divides `draw_every`."""
         shape = len(self.terms), len(self.terms[0].effects)
         columns = sum(self._trace_widths) + WATCHED_PLANTS
-        trace = np.zeros((-(-iterations // trace_every), columns))
-        draws = np.empty((-(-iterations // draw_every), *shape), np.float32)
+        trace = np.zeros((math.ceil(iterations / trace_every), columns))
+        draws = np.empty((math.ceil(iterations / draw_every), *shape), np.float32)
         sums = Sums(
             np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int32), trace, draws, thin, trace_every, draw_every
         )
@@ -97,11 +99,11 @@ class Chain:
             self.plant_weights,
             self.scratch,
         )
-        for part in blocks(iterations, max(WORK_BETWEEN_REPORTS // self.work, 20)):
+        for part in blocks(iterations, max(WORK_BETWEEN_REPORTS // self.work, SHORTEST_RUN)):
             progress()
             advance(*state, sums, part.start, part.stop, self.random)
             self.iterations += part.stop - part.start
-        return Stretch(self.iterations - iterations, -(-iterations // thin), sums)
+        return Stretch(self.iterations - iterations, math.ceil(iterations / thin), sums)
 
     def figures(self, trace: np.ndarray) -> dict[str, np.ndarray]:
         """Return a trace's columns by name. Those of terms have the term on their last axis."""

@@ -4,6 +4,7 @@ A byte counts steps of about 1/126 of the largest code. Whole dosages are exact;
 are rounded to a step.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,7 @@ class Packed:
         steps = 126 / max(float(population.calls.max()), float(population.means.max()), 1)
         steps = np.floor(steps) if steps > 1 else steps
         centres = np.rint((population.means + plants.transposed_times(weights / weights.sum())) * steps)
-        codes = _aligned_zeros(-(-plants.markers // BLOCK), len(plants), np.int32)
+        codes = _aligned_zeros(math.ceil(plants.markers / BLOCK), len(plants), np.int32)
         _fill(population.calls, plants.rows, population.means, centres, steps, codes)
         return cls(codes, _grams(codes, padded(weights)), steps, centres / steps - population.means)
 
@@ -48,7 +49,7 @@ def padded(by_plant: np.ndarray) -> np.ndarray:
 
 def _aligned_zeros(rows: int, plants: int, dtype: type) -> np.ndarray:
     """Rows of whole vectors that start on cache lines, where loads and stores are twice as fast."""
-    size = rows * -(-plants // WIDTH) * WIDTH
+    size = rows * math.ceil(plants / WIDTH) * WIDTH
     room: np.ndarray = np.zeros(size + WIDTH, dtype)
     return room[-room.ctypes.data % 64 // 4 :][:size].reshape(rows, -1)
 

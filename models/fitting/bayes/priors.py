@@ -13,6 +13,7 @@ from models.numerics.draws import log, normals, uniforms
 from models.numerics.jit import part
 
 SLAB_FREEDOM = 5
+NEVER_CERTAIN = 1e-12  # keeps the odds of inclusion finite
 
 
 @part
@@ -89,7 +90,7 @@ def draw_hyperparameters(term: TermState, residual_variance: float, random: Gene
         hyperparameters[SPREAD] = random.standard_gamma(shape) / (prior.spread_rate + precisions / 2)
         inside = random.standard_gamma(prior.counts_in + included)
         outside = random.standard_gamma(prior.counts_out + term.markers - included)
-        hyperparameters[INCLUSION] = min(max(inside / (inside + outside), 1e-12), 1 - 1e-12)
+        hyperparameters[INCLUSION] = min(max(inside / (inside + outside), NEVER_CERTAIN), 1 - NEVER_CERTAIN)
 
 
 @part

@@ -1,5 +1,6 @@
 """Running chains side by side, for a given length or until their predictions have converged."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -108,7 +109,7 @@ class Schedule(Parameters):
             burn_in = self.iterations // BURN_IN_ONE_IN if self.burn_in is None else self.burn_in
             run(burn_in, self.thin * (burn_in + 1), 1)
             length = self.iterations - burn_in
-            stretches = run(length, self.thin * -(-length // (self.thin * TRACE_ROWS)), goal.draws)
+            stretches = run(length, self.thin * math.ceil(length / (self.thin * TRACE_ROWS)), goal.draws)
             return Posterior(chains, [[stretch] for stretch in stretches], goal)
 
         done = FIRST_BURN_IN if self.burn_in is None else self.burn_in

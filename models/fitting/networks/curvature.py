@@ -4,6 +4,7 @@ A row of J is a case's residual. Its part for a layer is d (x) a, where a is wha
 derivative by the layer's sums. So both J'J and JJ' are sums of products of small matrices.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -151,7 +152,7 @@ class Factored(Curvature):
         self.input_spectrum = self._spectrum(inputs)
 
     def measure(self, jacobian: Jacobian) -> None:
-        sample = range(len(jacobian.feeds[0]))[:: -(-len(jacobian.feeds[0]) // self.SAMPLE)]
+        sample = range(len(jacobian.feeds[0]))[:: math.ceil(len(jacobian.feeds[0]) / self.SAMPLE)]
         means = [np.zeros((len(layer), len(layer))) for layer in jacobian.layers]
         for block in blocks(len(sample), max(VALUES_AT_ONCE // (len(means[-1]) * max(map(len, means))), 1)):
             self.heartbeat()

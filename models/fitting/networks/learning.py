@@ -83,9 +83,9 @@ class Learner(Parameters):
     ) -> Learned:
         """Return a trained network. Members of one seed start apart and hold out different folds.
 
-        It also stops once no more than `error_rate` of the held-out cases, or with none of all cases, have their
-        output and their target on different sides of `boundary`; and a quarter fewer than by always naming the commoner
-        side, which an untrained network does.
+        A case is wrong if its output and its target lie on different sides of `boundary`. Training also stops once no
+        more than `error_rate` of the watched cases are wrong: the held-out ones, or all if none is held out. That goal
+        is kept below the error of always naming the commoner side, which an untrained network reaches.
         """
         size = len(cases.weights)
         folds = np.random.default_rng([seed, 0, member // FOLDS]).permutation(cases.groups.max() + 1) % FOLDS
@@ -100,13 +100,14 @@ class Learner(Parameters):
         weights = np.concatenate(layers, axis=None)
         steps = self.learning_rate * np.array([1.0] + [activation.gain] * len(hidden))
 
+        # The kernel takes three groups of arguments: the problem, the rules for stopping, and the state that it updates.
         problem = cases.feed.ravel(), cases.targets.ravel(), shares, watched, np.array(widths), activation.code, steps
         above = float(watched @ (cases.targets.ravel() > boundary)) / len(cases.targets)
         error_rate = error_rate and min(error_rate, OF_MAJORITY_ERROR * min(above, 1 - above))
         rules = self.decay / size, self.patience * self.early_stopping, float(boundary), float(error_rate or -1)
         kept_weights = weights.copy()
         outputs = np.zeros_like(cases.targets)
-        kept = np.array([1e30, 0])
+        kept = np.array([1e30, 0])  # the error and the iteration of the kept weights
         state = weights, np.zeros_like(weights), np.zeros(len(layers)), kept_weights, outputs.ravel(), kept
         for chunk in blocks(self.iterations + 1, max(PRODUCTS_AT_ONCE // (size * len(weights)), 1)):
             progress(chunk.start / (self.iterations + 1))

@@ -5,6 +5,7 @@ helps. Every few steps the evidence gives gamma / |w|^2, where gamma is the effe
 set a little above that. Each layer has its own alpha, as MacKay advises; Foresee and Hagan have one.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -85,7 +86,7 @@ def nguyen_widrow(inputs: np.ndarray, widths: list[int], random: np.random.Gener
         weights = random.standard_normal((above, below))
         weights *= length / np.linalg.norm(weights, axis=1, keepdims=True)
         layers.append(np.column_stack([weights, length * np.arange(1 - above, above, 2) / above]))
-    spreads = inputs[:: -(-len(inputs) // 5000)].std(axis=0)
+    spreads = inputs[:: math.ceil(len(inputs) / 5000)].std(axis=0)
     layers[0][:, :-1] *= (spreads > 0) / (2 * spreads.max() + 1e-12)  # two SDs stand for their range of -1 to 1
     layers[0][:, -1] -= layers[0][:, :-1] @ inputs.mean(axis=0)
     return [*layers, random.normal(0, 0.5 / widths[-2] ** 0.5, (widths[-1], widths[-2] + 1))]

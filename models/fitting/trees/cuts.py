@@ -1,5 +1,6 @@
 """The splits that a tree may choose from: whether a trait, or a marker's dosage, is above a cut."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ from models.numerics.vectors import WIDTH
 MOST_WORDS = 2**26  # in `Choices.sides`, beyond which traits get fewer grids
 PLANTS_AT_ONCE = 64
 ALIKE = 0.01  # the share of plants between two cuts, below which one of them is enough
+GRIDS_IN_ALL = 256  # shared among the traits, which bounds the time of a split
+FEWEST_GRIDS = 4  # of a trait, so that each of many is still cut finely enough
+MOST_GRIDS = 16  # of a trait, beyond which finer cuts add little
 
 
 def cut_traits(traits: np.ndarray, grids: int, progress: Callable[[float], None]) -> Choices:
@@ -22,7 +26,9 @@ def cut_traits(traits: np.ndarray, grids: int, progress: Callable[[float], None]
     """
     traits = np.require(traits, float, ["C", "W"])
     varying = np.flatnonzero(np.ptp(traits, axis=0)) if np.ptp(traits, axis=0).any() else np.zeros(1, np.int64)
-    grids = max(min(grids, -(-(len(traits) - 1) // WIDTH), MOST_WORDS // (len(traits) * len(varying))), 1)
+    grids_for_every_gap = math.ceil((len(traits) - 1) / WIDTH)
+    grids_that_fit = MOST_WORDS // (len(traits) * len(varying))
+    grids = max(min(grids, grids_for_every_gap, grids_that_fit), 1)
     cuts = np.arange(grids * WIDTH)
     lanes_passed = (np.arange(len(cuts) + 1) - np.arange(grids)[:, None] + grids - 1) // grids
     words = (2**lanes_passed - 1).astype(np.uint16)  # [grid, the number of cuts below a value]
@@ -33,13 +39,14 @@ def cut_traits(traits: np.ndarray, grids: int, progress: Callable[[float], None]
         values = traits[:, trait].copy()
         ordered = np.sort(values)
         lows = ordered[:-1][ordered[:-1] < ordered[1:]] if ordered[0] < ordered[-1] else ordered[:1]
-        words.take(lows[cuts * (len(lows) - 1) // cuts[-1]].searchsorted(values), axis=1, out=sides[index])
+        thresholds = lows[cuts * (len(lows) - 1) // cuts[-1]]
+        words.take(thresholds.searchsorted(values), axis=1, out=sides[index])
     return Choices(sides.reshape(-1, len(traits)), grids, np.repeat(varying, grids), traits)
 
 
 def usual_grids(traits: np.ndarray) -> int:
     """Return an ensemble's `grids`. The fewer the traits, the more often each is cut, and the finer it must be."""
-    return min(max(256 // traits.shape[1], 4), 16)
+    return min(max(GRIDS_IN_ALL // traits.shape[1], FEWEST_GRIDS), MOST_GRIDS)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Regression trees on markers as they are stored, and the two ways of growing them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -109,7 +110,7 @@ def _windows(splits: MarkerSplits, share: float) -> int:
     if share == 1:
         return len(splits.sides)
     in_view = min(int(share * len(splits.markers)) + 1, MOST_SPLITS)
-    return -(-in_view // WIDTH)
+    return math.ceil(in_view / WIDTH)
 
 
 @kernel
