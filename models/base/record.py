@@ -45,13 +45,20 @@ class Record:
         """Return each field's name in storage, by its name in the code."""
         return {each.name: each.metadata.get("stored_as", each.name) for each in fields(cls)}
 
+    @classmethod
+    @cache
+    def _json_fields(cls: Any) -> dict[str, TypeAdapter[Any]]:
+        """The converter of each field that is `stored_as_json`."""
+        types: dict[str, Any] = {each.name: each.type for each in fields(cls) if "stored_as_json" in each.metadata}
+        return {name: TypeAdapter(annotation) for name, annotation in types.items()}
+
     @staticmethod
     def from_stored(tag: str, items: Iterable[tuple[str, Any]]) -> "Record":
         """Return the record of that tag, from its fields under their stored names."""
         kind = Record.by_tag[tag]
         name_of = {stored: name for name, stored in kind.stored_names().items()}
         values = {name_of[stored]: value for stored, value in items}
-        for name, adapter in _json_fields(kind).items():
+        for name, adapter in kind._json_fields().items():
             values[name] = adapter.validate_python(values[name])
         return kind(**values)
 
@@ -59,12 +66,6 @@ class Record:
         """Return the fields, under their stored names."""
         names = self.stored_names()
         values = {name: getattr(self, name) for name in names}
-        for name, adapter in _json_fields(type(self)).items():
+        for name, adapter in self._json_fields().items():
             values[name] = adapter.dump_python(values[name], exclude_unset=True)
         return [(names[name], value) for name, value in values.items()]
-
-
-@cache
-def _json_fields(kind: Any) -> dict[str, TypeAdapter[Any]]:
-    """The converter of each field of a record that is `stored_as_json`."""
-    return {each.name: TypeAdapter(each.type) for each in fields(kind) if "stored_as_json" in each.metadata}

@@ -100,7 +100,7 @@ class Learner(Parameters):
         weights = np.concatenate(layers, axis=None)
         steps = self.learning_rate * np.array([1.0] + [activation.gain] * len(hidden))
 
-        # The kernel takes three groups of arguments: the problem, the rules for stopping, and the state that it updates.
+        # The kernel takes the problem, the rules for stopping, and the state that it updates.
         problem = cases.feed.ravel(), cases.targets.ravel(), shares, watched, np.array(widths), activation.code, steps
         above = float(watched @ (cases.targets.ravel() > boundary)) / len(cases.targets)
         error_rate = error_rate and min(error_rate, OF_MAJORITY_ERROR * min(above, 1 - above))
