@@ -54,7 +54,7 @@ def get_effects(
     model = find_model(store, id)
     predictor = predictor_of(store, model)
     understood = ModelView.of(model).provenance.genotypes.understood
-    markers = with_unit_of_format(predictor.panel.markers, understood.model_dump())
+    markers = with_unit_of_format(predictor.panel.markers, understood)
     columns = {
         "marker": markers.names,
         "counted_allele": [allele or None for allele in markers.counted],

@@ -17,7 +17,7 @@ from app.features.predictions.keeping import Attempt, keep_once
 from app.features.predictions.schemas import ClassifyReply, ClassifyRequest, PredictReply, PredictRequest
 from app.features.predictions.scoring import Scoring, genomic_view, score
 from app.features.predictions.streaming import predictions_response
-from app.formats import Understood, Upload, decode_request, read_genotypes, read_phenotypes
+from app.formats import Upload, decode_request, read_genotypes, read_phenotypes
 from app.formats.decoding.symbol_codings import coding_to_reuse
 from app.http.context import TheFinder
 from app.http.errors import refusal_of
@@ -147,7 +147,7 @@ def _read_files(store: Store, budget: Budget, model: Model, form: PredictForm) -
         coding = coding_to_reuse(predictor_of(store, model).training, genotypes, understood)
         if coding:
             genotypes, understood = read_genotypes(uploads, options.model_copy(update={"coding": coding}))
-    return partial(score, store, model, genotypes, Understood.model_validate(understood), form)
+    return partial(score, store, model, genotypes, understood, form)
 
 
 def _read_json(store: Store, budget: Budget, model: Model, content: bytes) -> Scorer:
@@ -162,7 +162,7 @@ def _read_json(store: Store, budget: Budget, model: Model, content: bytes) -> Sc
     genotypes, understood = decode_request(
         ids, body.markers, rows, predictor_of(store, model).panel, body.coding, body.strand
     )
-    return partial(score, store, model, genotypes, Understood.model_validate(understood), body)
+    return partial(score, store, model, genotypes, understood, body)
 
 
 def _valid(validate: Callable[[Any], T], sent: Any) -> T:
