@@ -10,10 +10,9 @@ from app.brapi.grid import DISPUTED, Grid
 from app.brapi.replies import Json, text
 from app.formats.codings import DOSAGE
 from app.formats.decoding.letters import decode_letters
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.numerals import MISSING_NUMBERS
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 

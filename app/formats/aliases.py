@@ -1,61 +1,21 @@
 """Alias tables: each row holds names of one plant."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import find_table
 from app.formats.upload import Upload
 from models.base.errors import DataError
-from models.base.notices import Notice
-from models.base.record import Record
+from models.base.notices import LONGEST_QUOTE, Notice
+from models.cells.aliases import Aliases
 from models.cells.names import named
 
 MOST_NAMES_OF_A_PLANT = 50
 NO_NAME = {"", "NA", "N/A", "#N/A", "-", "."}  # else they would make one plant of all that lack an alias
 REMARKS_NAME = re.compile(r"(remark|note|comment|observa)\w*|obs")
 PHRASE = re.compile(r"[^\W\d][^\dA-Z]* [^\dA-Z]+")  # words, of which only the first may have a capital
-
-
-class Aliases(Record, tag="aliases"):
-    header: list[str]
-    rows: list[list[str]]
-
-    def plants(self) -> list[list[str]]:
-        """Return the names of each plant, in order of appearance. Rows that share a name are one plant."""
-        number_of = {name: n for n, name in enumerate(dict.fromkeys(name for row in self.rows for name in row if name))}
-        links = np.array([(number_of[max(row)], number_of[name]) for row in self.rows for name in row if name], int)
-        graph = coo_array((np.ones(len(links)), links.reshape(-1, 2).T), (len(number_of),) * 2)
-        plants = defaultdict(list)
-        for name, plant in zip(number_of, connected_components(graph, directed=False)[1], strict=True):
-            plants[plant].append(name)
-        return list(plants.values())
-
-    def resolve(self, ids: Sequence[str], known: Collection[str]) -> list[str]:
-        """Return the IDs, with each that is not `known` replaced by its plant's known name, or else its first."""
-        known = set(known)
-        wanted = set(ids)
-        name_of: dict[str, str] = {}
-        for names in self.plants() if self.rows else ():
-            found = [name for name in names if name in known]
-            unknown = wanted.intersection(names) - known
-            if len(found) > 1 and unknown:
-                raise DataError(
-                    "ambiguous_alias",
-                    "By the aliases, {ids:1} could be any of the samples {samples}. "
-                    "Keep one of them in the alias table, or merge them first.",
-                    ids=sorted(unknown),
-                    samples=found,
-                )
-            name_of |= dict.fromkeys(unknown, (found or names)[0])
-        return [name_of.get(id, id) for id in ids]
 
 
 def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[Aliases, Understood]:

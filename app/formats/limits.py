@@ -6,6 +6,7 @@ Sizes are checked before the memory is spent. Texts are limited because lists, t
 from typing import Any
 
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.base.parameters import LONGEST_NAME
 from models.base.record import Record
 
@@ -17,7 +18,6 @@ MOST_COLUMNS = 2 * 10**6
 MOST_CALLS = 10**9
 MOST_SPELLINGS = 2**16 - 1  # different ways in which one file writes its calls
 LONGEST_TEXT = 10_000  # characters, of what is no name, such as a cell of notes
-LONGEST_QUOTE = 60  # characters of a cell that a message shows: enough to find it
 NAMES = {"samples", "ids", "names", "chromosomes", "header", "rows", "classes", "traits"}
 ALLELES = {"counted", "other"}  # an insertion's bases can be of any length
 

@@ -20,6 +20,7 @@ from pydantic import BaseModel, Field, PlainSerializer, WrapValidator, computed_
 UNRECORDED = "unrecorded"  # the code of a warning that release 0.1.0 stored as text alone
 MOST_ITEMS = 100  # of a list, that a field keeps
 LONGEST_TEXT = 1000  # characters that a field keeps
+LONGEST_QUOTE = 60  # characters of a cell that a message shows: enough to find it
 SETTING = re.compile(r"`([\w.{}]+)(?:=([^`]+))?`")
 
 
@@ -116,7 +117,7 @@ def examples(names: Iterable[object], most: int = 5) -> str:
     >>> examples("abc", most=2)
     "'a', 'b', ..."
     """
-    first = [repr(str(name)[:60]) for name in islice(names, most + 1)]
+    first = [repr(str(name)[:LONGEST_QUOTE]) for name in islice(names, most + 1)]
     return ", ".join(first if len(first) <= most else [*first[:most], "..."])
 
 

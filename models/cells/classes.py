@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import mean
 
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import squeezed
 from models.cells.numerals import MISSING_LABELS, in_percent, is_value, readings
 
@@ -98,6 +98,6 @@ def _where(cells: Sequence[str | None], spellings: list[str], place: Callable[[i
         "cells",
         "{place}: {cell!r}{more}",
         place=place(cells.index(spellings[0])),
-        cell=spellings[0][:60],
+        cell=spellings[0][:LONGEST_QUOTE],
         more=more if count > 1 else "",
     )

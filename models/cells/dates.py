@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 
 ORDERS = (
     *("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
@@ -40,7 +41,7 @@ def to_days(cells: Iterable[str], place: Callable[[str], str]) -> dict[str, int]
                 "not_a_date",
                 "{place}: {cell!r} is not a date like the others. Write dates as YYYY-MM-DD.",
                 place=place(cell),
-                cell=cell[:60],
+                cell=cell[:LONGEST_QUOTE],
             )
     for cell, days in found.items():
         meanings = sorted({days[order] for order in orders})

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 
 SAMPLE = (
     "sample|genotype|geno|gen|plant|accession|line|clone|individual|indiv|ind|taxa|taxon|germplasm|entry|hybrid"
@@ -97,7 +98,7 @@ def require_unique(names: Sequence[str], what: str, place: Callable[[int], str],
                 "{place}: the {what} {name!r} is a duplicate, first seen at {first_place}. {remedy}",
                 place=place(index),
                 what=what,
-                name=name[:60],
+                name=name[:LONGEST_QUOTE],
                 first_place=place(seen[name]),
                 remedy=remedy or "Rename or remove one of them.",
             )

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 
 MISSING_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 MISSING_NUMBERS = MISSING_LABELS | {"n.a.", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "*"}
@@ -135,7 +135,7 @@ def _not_numbers(cells: Sequence[str | None], strays: list[str], place: Callable
         "not_a_number",
         "{place}: {cell!r} is not a finite number{more}. {remedy}",
         place=place(cells.index(strays[0])),
-        cell=strays[0][:60],
+        cell=strays[0][:LONGEST_QUOTE],
         more=more if count > 1 else "",
         remedy=remedy,
     )

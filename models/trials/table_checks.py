@@ -1,6 +1,5 @@
 """Checks of a table of phenotypes: its numeric columns, records entered twice, and plants in several families."""
 
-from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from models.base.errors import DataError
 from models.base.notices import Notice, counted
 from models.cells.classes import coefficient_of_infection
+from models.cells.id_column import Column
 from models.cells.names import LAYOUT_NAME, PARENT_NAME, named
 from models.cells.numerals import MISSING_NUMBERS, readings
 from models.cells.phenotypes import Phenotypes
@@ -109,17 +109,14 @@ def _on_outliers(phenotypes: Phenotypes, name: str, column: np.ndarray, far: lis
     return [finding]
 
 
-def check_repeats(phenotypes: Phenotypes, row_numbers: Collection[str] = ()) -> list[Notice]:
-    """Return findings on repeated rows and, where most plants have one record, on repeated IDs.
-
-    `row_numbers` are columns that only count the rows, in which even copies differ.
-    """
+def check_repeats(phenotypes: Phenotypes) -> list[Notice]:
+    """Return findings on repeated rows and, where most plants have one record, on repeated IDs."""
     ids = phenotypes.ids
     by_plant = repeated(ids)
     if not by_plant:
         return []
-    others = [cells for name, cells in phenotypes.columns.items() if name not in (phenotypes.id_column, *row_numbers)]
-    copies = repeated(zip(ids, *others, strict=True))
+    others = [Column(name, cells) for name, cells in phenotypes.columns.items() if name != phenotypes.id_column]
+    copies = repeated(zip(ids, *(column.cells for column in others if not column.counts_rows), strict=True))
     distinct_rows = len(ids) - sum(len(records) - 1 for records in copies)
     plants = len(set(ids))
     has_one_each = 2 * len(by_plant) <= plants or distinct_rows == plants

@@ -107,7 +107,7 @@ def test_a_problem_names_the_option_that_settles_it(roya):
     assert "--kind phenotypes" in roya("merge simulated_year1.csv simulated_year2.csv").stderr
     Path("plots.csv").write_text(Path("simulated_year1.csv").read_text() + "F2-001,2,1,3\n")
     failed = roya("train simulated_genotypes.csv plots.csv --trait rust --better lower")
-    assert "add --fixed year --random id --random id:year." in failed.stderr
+    assert "add --fixed year." in failed.stderr
     assert "ROYA_API_KEY" in CliRunner().invoke(main, f"{TRAIN} --url http://localhost").stderr
 
 

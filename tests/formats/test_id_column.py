@@ -8,10 +8,10 @@ import pytest
 
 from app.formats import ReadOptions, read_phenotypes
 from app.formats.phenotypes.columns import from_columns
-from app.formats.phenotypes.id_column import likely_columns
-from app.formats.phenotypes.known_ids import matching_columns
-from app.formats.phenotypes.spellings import as_known
 from models.base.errors import DataError
+from models.cells.id_column import likely_columns
+from models.cells.known_ids import matching_columns
+from models.cells.spellings import as_known
 
 
 def names(count, prefix="P"):

@@ -12,7 +12,6 @@ from app.formats.decoding.symbol_codings import require_same_symbols
 from app.formats.limits import MOST_CALLS
 from app.formats.notes import Understood, combined
 from app.formats.phenotypes.appending import append
-from app.formats.phenotypes.spellings import essence, respelled
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
 from app.store.summaries import summary_of
@@ -20,6 +19,7 @@ from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.cells.ids import near_matches
+from models.cells.spellings import essence, respelled
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.merging import merge
 from worker.jobs.datasets import new_dataset

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from app.features.quality.job import QUALITY
-from app.features.quality.schemas import MarkerQuality, QualityRequest, QualityView, SampleQuality, ScoreDistribution
+from app.features.quality.schemas import MarkerQuality, QualityRequest, QualityView, SampleQuality
 from app.http.checks import check_columns
 from app.http.context import TheStore
 from app.http.job_view import JobView
@@ -14,6 +14,7 @@ from app.http.starting import STARTS_A_JOB, Starter
 from app.runtime.problems import Refusal
 from app.store import Store
 from app.store.tables import QualityReport
+from models.trials.distributions import ScoreDistribution
 
 router = APIRouter(prefix="/quality-reports", tags=["quality reports"])
 

@@ -114,25 +114,6 @@ class SampleQuality(BaseModel):
     pc5: float | None = None
 
 
-class ScoreDistribution(BaseModel):
-    column: str
-    count: int
-    missing: int
-    mean: float
-    sd: float | None = Field(description="Null for a single score")
-    min: float
-    q1: float
-    median: float
-    q3: float
-    max: float
-    levels: list[float] | None = Field(description="The distinct scores, if there are at most 20")
-    bin_edges: list[float] | None = Field(description="Or else the edges of ten equal bins")
-    counts: list[int] = Field(description="By level or by bin")
-    outlier_ids: list[str]
-    outlier_rows: list[int] = Field(description="In the uploaded file")
-    outlier_values: list[float]
-
-
 class QualityTables(Record, tag="quality_tables"):
     """A report's archive."""
 

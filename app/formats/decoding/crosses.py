@@ -8,7 +8,6 @@ from app.formats import limits
 from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.marker_map import mapped
 from app.formats.decoding.symbols import decode_symbols, is_no_call
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
@@ -16,7 +15,7 @@ from app.formats.phenotypes.phenotype_limits import check_size
 from app.formats.text.table import Table
 from app.formats.upload import Upload
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import ID_NAME, find_column, named, require_unique
 from models.cells.phenotypes import Phenotypes
 from models.genotypes.genotypes import Genotypes, Markers

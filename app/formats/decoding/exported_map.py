@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from app.formats.codings import DOSAGE, MOST_PLOIDY
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.genotypes.genotypes import Genotypes, Markers
 
 OWN_COLUMNS = {"counted_allele", "other_allele", "alleles_observed", "ploidy", "coding"}

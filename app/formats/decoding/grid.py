@@ -24,11 +24,11 @@ from app.formats.decoding.letters import decode_letters
 from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_calls
 from app.formats.decoding.symbols import decode_symbols
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.cells.names import require_unique
 from models.cells.numerals import MISSING_NUMBERS, code_values
 from models.genotypes.genotypes import Genotypes, Markers

@@ -14,10 +14,9 @@ from numba import njit
 
 from app.formats.codings import MOST_PLOIDY
 from app.formats.decoding.spellings import ALLELE, Call, evident_alleles, split_call, symbolic_alleles
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
 FOREIGN = -2  # the call holds an allele that the marker does not have

@@ -15,11 +15,10 @@ from app.formats.codings import bounds
 from app.formats.decoding.grid import Grid
 from app.formats.decoding.letters import FOREIGN, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL, Call, evident_alleles, split_call, symbolic_alleles
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
 PRESENT = ("present",)

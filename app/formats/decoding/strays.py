@@ -10,9 +10,8 @@ from collections import Counter
 import numpy as np
 
 from app.formats.codings import bounds
-from app.formats.limits import LONGEST_QUOTE
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 
 RARE = 0.01  # of the calls: fewer strays are slips, and no sign of another coding or ploidy
 COMMON = 0.1  # of the calls: so many strays, in more than a few markers, are real calls written another way

@@ -19,10 +19,9 @@ from app.formats import memory
 from app.formats.codings import BY_CASE, F2, GT, MOST_PLOIDY, OUTCROSS
 from app.formats.decoding.letters import Pair, Place, look_up, tallied_blocks
 from app.formats.decoding.spellings import NO_CALL
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import require_unique
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 

@@ -17,14 +17,13 @@ from app.formats.decoding import reports
 from app.formats.decoding.grid import Grid, read_spellings
 from app.formats.decoding.marker_map import located
 from app.formats.decoding.reports import column_of
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.layout import GLANCE
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import plain
 from models.cells.numerals import readings
 from models.genotypes.genotypes import MISSING, Genotypes, Markers

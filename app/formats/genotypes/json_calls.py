@@ -12,10 +12,10 @@ from app.formats.decoding.letters import Place, decode_letters
 from app.formats.decoding.strays import Strays
 from app.formats.decoding.symbol_codings import coding_of_alleles
 from app.formats.decoding.symbols import FORMS, NUMBERED_ALLELES, SEGREGATIONS, is_no_call, meaning
-from app.formats.limits import LONGEST_QUOTE, MOST_SPELLINGS, require_within
+from app.formats.limits import MOST_SPELLINGS, require_within
 from app.formats.notes import Understood
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import require_unique
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 from models.genotypes.matching import Pair, Strand, complement

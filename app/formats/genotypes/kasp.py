@@ -10,13 +10,12 @@ from app.formats.decoding import reports
 from app.formats.decoding.pivot import Pivot
 from app.formats.decoding.reports import column_of
 from app.formats.decoding.spellings import ALLELE, NO_CALL
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, warn_if
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table, find_table
 from app.formats.upload import Upload
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import ID_NAME, find_column, plain
 from models.genotypes.genotypes import Genotypes, Markers
 

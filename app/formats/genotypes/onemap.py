@@ -12,11 +12,11 @@ from app.formats.codings import F2, OUTCROSS
 from app.formats.decoding import crosses, reports
 from app.formats.decoding.crosses import Entry
 from app.formats.decoding.marker_map import located
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.cells.phenotypes import Phenotypes
 from models.genotypes.genotypes import Genotypes
 

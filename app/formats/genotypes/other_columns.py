@@ -20,12 +20,11 @@ from app.formats.decoding.spellings import split_call
 from app.formats.decoding.strays import NO_CALL_CODE
 from app.formats.decoding.symbols import NUMBERED_ALLELES
 from app.formats.genotypes.orientation import ANNOTATION_NAME
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.text.table import Table
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import ID_NAME, named
 from models.cells.numerals import MISSING_NUMBERS
 from models.genotypes.genotypes import MISSING, Genotypes

@@ -15,12 +15,11 @@ from app.formats.decoding.coded_rows import CodedRows
 from app.formats.decoding.letters import decode_letters
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.plink_set import Rows
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.numerals import is_value
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 

@@ -11,13 +11,12 @@ from app.formats.codings import DOSAGE
 from app.formats.converters import convert
 from app.formats.genotypes import plink_set
 from app.formats.genotypes.sites import POSITION, site_markers
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from app.runtime.scratch import scratch_folder
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.numerals import to_numbers
 from models.genotypes.genotypes import MISSING, Genotypes, Markers, pack_phases
 

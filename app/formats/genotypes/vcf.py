@@ -14,13 +14,12 @@ from app.formats.converters import convert
 from app.formats.genotypes.sites import POSITION, site_markers
 from app.formats.genotypes.vcf_calls import IMPUTED_FLAGS, Calls
 from app.formats.genotypes.vcf_exported import PLOIDY, SOURCE, UNIT, Export
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.upload import Upload
 from app.runtime.scratch import scratch_folder
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.cells.names import require_unique
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.map_units import at_positions

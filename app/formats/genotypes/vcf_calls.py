@@ -8,10 +8,9 @@ import numpy as np
 from app.formats import limits
 from app.formats.genotypes import vcf_cells as scanner
 from app.formats.genotypes.vcf_phases import Phases
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
 from models.genotypes.genotypes import MISSING
 
 BLOCK_CALLS = 2**19

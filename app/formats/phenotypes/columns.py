@@ -1,16 +1,14 @@
 """From a table's columns to records, each with the ID of its plant."""
 
-from dataclasses import replace
-
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
-from app.formats.phenotypes.id_column import ROW_NUMBER, Cells, likely_columns, titled_columns
 from app.formats.phenotypes.long_table import long_columns, widen
-from app.formats.phenotypes.spellings import respelled
 from models.base.errors import DataError
 from models.base.notices import Notice
+from models.cells.id_column import ROW_NUMBER, Cells, likely_columns, question, titled_columns, with_ids_from
 from models.cells.names import find_column
 from models.cells.phenotypes import Phenotypes
+from models.cells.spellings import respelled
 
 
 def from_columns(
@@ -45,31 +43,6 @@ def from_columns(
         phenotypes = widen(phenotypes, trait_column, value_column)
     ids = _id_notes(file, list(others), likely, options)
     return phenotypes, combined(layout, ids, Understood(warnings=spellings))
-
-
-def with_ids_from(phenotypes: Phenotypes, column: str) -> Phenotypes:
-    """Return the same records, with that column's cells as their IDs."""
-    ids = [cell or "" for cell in phenotypes.columns[column]]
-    if "" in ids:
-        raise DataError(
-            "blank_id",
-            "{place}: the ID is blank. Fill it in, remove the row, "
-            "or name another column in `id_column`: {row_number} if the table has no IDs.",
-            place=phenotypes.place(ids.index(""), column),
-            row_number=f"`{ROW_NUMBER}`",
-        )
-    return replace(phenotypes, id_column=column, ids=ids)
-
-
-def question(file: str, likely: list[str]) -> Notice:
-    """Return what to ask of the user where several columns could hold the plants."""
-    return Notice(
-        "unclear_id_column",
-        "{file}: any of the columns {columns:10} could hold the IDs. Send the file with one of them named "
-        "in `id_column`.",
-        file=file,
-        columns=likely,
-    )
 
 
 def _id_notes(file: str, names: list[str], likely: list[str], options: ReadOptions) -> Understood:

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.phenotype_limits import check_size
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.cells.names import named, require_unique
 from models.cells.phenotypes import Phenotypes
 

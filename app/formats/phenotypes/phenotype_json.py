@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
@@ -14,6 +13,7 @@ from app.formats.phenotypes.phenotype_table import only_file
 from app.formats.text.layout import is_numbering
 from app.formats.upload import Upload, tidy
 from models.base.errors import DataError
+from models.base.notices import LONGEST_QUOTE
 from models.cells.names import require_unique
 from models.cells.phenotypes import Phenotypes
 

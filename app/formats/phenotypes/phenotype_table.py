@@ -5,11 +5,11 @@ from itertools import islice
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.phenotypes.columns import from_columns
-from app.formats.phenotypes.id_column import ROW_NAMES, Cells
 from app.formats.phenotypes.phenotype_limits import check_size
 from app.formats.text.table import Table, find_table, no_rows
 from app.formats.upload import Upload
 from models.base.errors import DataError
+from models.cells.id_column import ROW_NAMES, Cells
 from models.cells.names import require_unique
 from models.cells.phenotypes import Phenotypes
 

@@ -10,14 +10,13 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from app.formats import limits
-from app.formats.limits import LONGEST_QUOTE
 from app.formats.notes import Understood, combined
 from app.formats.options import ReadOptions
 from app.formats.text import closing, layout
 from app.formats.text.layout import BLANK, Row, cell_at, extent
 from app.formats.upload import SEPARATORS, Upload
 from models.base.errors import DataError
-from models.base.notices import Notice, examples
+from models.base.notices import LONGEST_QUOTE, Notice, examples
 
 Content = TypeVar("Content", str, list[str])  # a line, or its cells
 

@@ -6,11 +6,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from app.features.quality.schemas import ScoreDistribution
 from app.store.rows import Rows
 from app.web.charts.relatives import structure
 from app.web.charts.theme import Figure, plot, sampled_rows, text, thinned
 from app.web.finished_jobs import QualityJob
+from models.trials.distributions import ScoreDistribution
 
 MOST_COLUMNS = 12
 CALL_RATE_BINS = 40

@@ -13,7 +13,6 @@ from app.features.quality.schemas import (
     QualityTables,
 )
 from app.features.trainings.schemas import Listed
-from app.formats.phenotypes.id_column import Column
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
 from app.store.rows import Rows
@@ -63,8 +62,7 @@ def start(context: Context) -> Done:
         summary.phenotypes = PhenotypeQuality(
             samples=len(set(phenotypes.ids)), records=len(phenotypes.ids), numeric_columns=len(scores.distributions)
         )
-        row_numbers = [name for name, cells in phenotypes.columns.items() if Column(name, cells).counts_rows]
-        summary.findings += check_repeats(phenotypes, row_numbers) + scores.findings
+        summary.findings += check_repeats(phenotypes) + scores.findings
         tables = replace(tables, scores=Rows.of(scores.distributions))
 
     report = QualityReport(

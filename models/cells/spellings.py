@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.formats.limits import LONGEST_QUOTE
-from app.formats.phenotypes.id_column import GLANCE, MANY, Cells, Column
-from models.base.notices import Notice
+from models.base.notices import LONGEST_QUOTE, Notice
+from models.cells.id_column import GLANCE, MANY, Cells, Column
 from models.cells.names import LAYOUT_NAME, named
 from models.cells.numerals import is_value
 from models.cells.phenotypes import Phenotypes

@@ -7,14 +7,17 @@ what its cells show.
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import takewhile
 
+from models.base.errors import DataError
+from models.base.notices import Notice
 from models.cells import dates
 from models.cells.classes import coefficient_of_infection
 from models.cells.names import ID_NAME, LAYOUT_NAME, PARENT_NAME, WITHIN_FIELD_NAME, named, plain
 from models.cells.numerals import MISSING_NUMBERS, is_value
+from models.cells.phenotypes import Phenotypes
 
 ROW_NUMBER = "row_number"  # as `id_column`, it numbers the rows of a table without IDs
 ROW_NAMES = "row_names"  # the name given to a first column that has none
@@ -396,3 +399,28 @@ def _without_evidence(columns: list[Column]) -> list[str]:
     if first.name == ROW_NAMES and others and not all(map(is_value, others[0].counts)):
         return [others[0].name] if first.is_run else [first.name]
     return [first.name]
+
+
+def with_ids_from(phenotypes: Phenotypes, column: str) -> Phenotypes:
+    """Return the same records, with that column's cells as their IDs."""
+    ids = [cell or "" for cell in phenotypes.columns[column]]
+    if "" in ids:
+        raise DataError(
+            "blank_id",
+            "{place}: the ID is blank. Fill it in, remove the row, "
+            "or name another column in `id_column`: {row_number} if the table has no IDs.",
+            place=phenotypes.place(ids.index(""), column),
+            row_number=f"`{ROW_NUMBER}`",
+        )
+    return replace(phenotypes, id_column=column, ids=ids)
+
+
+def question(file: str, likely: list[str]) -> Notice:
+    """Return what to ask of the user where several columns could hold the plants."""
+    return Notice(
+        "unclear_id_column",
+        "{file}: any of the columns {columns:10} could hold the IDs. Send the file with one of them named "
+        "in `id_column`.",
+        file=file,
+        columns=likely,
+    )

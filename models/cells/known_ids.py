@@ -7,8 +7,8 @@ numbered 1, 2, 3, so are rows, blocks and scores, and a match shows little.
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from app.formats.phenotypes.id_column import MANY, Cells, Column, are_paired, factor_columns
-from app.formats.phenotypes.spellings import essence
+from models.cells.id_column import MANY, Cells, Column, are_paired, factor_columns
+from models.cells.spellings import essence
 
 CLOSE = 0.8  # of the labels and of the known IDs: some plants lack scores, and some genotypes
 MOST_DIGITS = 18  # that a 64-bit integer always holds
