@@ -62,6 +62,7 @@ def create(
 
 
 def _await_rows(server: Server, absent: Callable[[], list[str]], error: ServerError) -> None:
+    """Wait for rows whose POST got no clear answer to appear. Fail if they do not, since a repeat could double them."""
     for pause in server.retries.pauses:
         server.pause(pause)
         if not absent():

@@ -86,6 +86,7 @@ def decode(
 def _from_letters(
     grid: Grid, calls: list[Call], markers: Markers, multiallelic: np.ndarray, ploidy: int | None
 ) -> tuple[Genotypes, Understood]:
+    """Return the genotypes of calls such as A/G, and how they were understood."""
     kept = np.flatnonzero(~multiallelic)
     genotypes, notes = decode_letters(
         (grid.codes[kept] if multiallelic.any() else grid.codes).T,
@@ -106,6 +107,8 @@ def _from_numbers(
     ploidy: int | None,
     single_digit: SingleDigit | None,
 ) -> tuple[Genotypes, Understood]:
+    """Return the genotypes of calls such as 0/1, or of dosages, and how they were understood."""
+
     def refusal(code: int, fault: Notice) -> DataError:
         variant, call_set = divmod(int(((grid.codes == code) & ~multiallelic[:, None]).argmax()), len(grid.call_sets))
         return DataError(

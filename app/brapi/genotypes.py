@@ -123,6 +123,7 @@ def reconciled(genotypes: Genotypes, plants: list[str]) -> tuple[Genotypes, list
 
 
 def _members(server: Server, entity: str, variant_set: str, declared: int | None) -> dict[str, Json]:
+    """Return a variant set's call sets or variants by ID. Refuse none, or fewer than were declared."""
     replies = pages(server, entity, {"variantSetDbId": variant_set})
     members = {id: row for reply in replies for row in rows_of(reply) if (id := text(row, KEYS[entity]))}
     if len(members) < (declared or 0):

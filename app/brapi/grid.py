@@ -84,6 +84,7 @@ class Grid:
             raise truncated("calls", found, self.codes.size)
 
     def _places(self, variants: list[str], call_sets: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows of these variants and the columns of these call sets."""
         try:
             rows = [self._rows[id] for id in variants]
             columns = [self._columns[id] for id in call_sets]
@@ -105,6 +106,7 @@ class Grid:
             ) from None
 
     def _note_form(self, result: Json) -> None:
+        """Remember how the server spells calls, and refuse a page that spells them otherwise."""
         for name in FORM:
             value = result.get(name)
             if value is not None and self.form.setdefault(name, value) != value:
@@ -168,6 +170,7 @@ def _fill_by_matrix(grid: Grid, download: Callable[..., bytes], progress: Progre
 def _tile(
     server: Server, method: str, path: str, variant_set: str, page: tuple[int, int], shape: tuple[int, int]
 ) -> bytes:
+    """Download one page of the allele matrix. `page` and `shape` are each of variants, then of call sets."""
     if method == "GET":
         query: Json = {"variantSetDbId": variant_set, "dataMatrixAbbreviations": "GT"}
         for dimension, number, size in zip(("Variant", "CallSet"), page, shape, strict=True):

@@ -154,6 +154,7 @@ class Server:
     def _retried(
         self, method: str, path: str, values: Json | list[Json] | None, again: Callable[[ServerError], bool]
     ) -> tuple[int, bytes]:
+        """Send a request, and repeat it after each failure that `again` accepts, while the policy allows."""
         for pause in self.retries.pauses:
             try:
                 return self._send(method, path, values)
@@ -165,6 +166,7 @@ class Server:
         return self._send(method, path, values)
 
     def _send(self, method: str, path: str, values: Json | list[Json] | None) -> tuple[int, bytes]:
+        """Send a request once, and return the reply's status and content, with the token hidden."""
         place = f"{method} /{path[:LONGEST_DETAIL]}"
         query = values if method == "GET" and isinstance(values, dict) else None
         body = values if query is None else None
@@ -196,6 +198,7 @@ class Server:
         return response.status_code, content
 
     def _failure(self, response: httpx.Response, content: bytes, place: str) -> ServerError:
+        """Return the error for a reply that is no success, with the server's reason and a remedy."""
         status = response.status_code
         kind = UnsentError if status == 429 else AbsentError if status in ABSENT else ServerError
         said = self.hidden(content[:FAILURE_BYTES].decode(errors="replace")).replace("\0", "")
@@ -210,6 +213,7 @@ class Server:
         )
 
     def _read(self, response: httpx.Response, place: str) -> bytes:
+        """Return a reply's content, unless it is too large or too slow."""
         deadline = time.monotonic() + self.retries.reply_seconds
         chunks = []
         size = 0
@@ -256,6 +260,7 @@ def parse(content: bytes, path: str) -> Json:
 
 
 def _decoded(content: bytes, path: str) -> Json:
+    """Return the BrAPI reply that the bytes hold, and refuse anything else."""
     with suppress(ValueError, RecursionError):
         reply = json.loads(content)
         if isinstance(reply, dict) and reply.keys() & {"result", "metadata"}:
@@ -274,6 +279,7 @@ def _service(name: str) -> str:
 
 
 def _seconds(retry_after: str) -> float | None:
+    """Return the wait that a Retry-After header asks for, as seconds or as a date; None if it is neither."""
     with suppress(ValueError, OverflowError):
         return (
             float(retry_after)

@@ -91,6 +91,7 @@ def save_table(path: Path, rows: list[Json], warnings: Sequence[str] = ()) -> No
 
 
 def _workbook(rows: list[Json], warnings: Sequence[str]) -> bytes:
+    """Return the rows and the warnings as an xlsx file."""
     from models.base.errors import DataError  # it imports pydantic, which would slow the start of every command
 
     columns = list(rows[0])

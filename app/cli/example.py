@@ -23,6 +23,7 @@ def write_example(folder: Path) -> None:
 
 
 def _rust() -> dict[str, str]:
+    """Return the text of each file about the F2 and its rust, by name."""
     from models.genotypes.simulation import simulate_f2, simulate_plots
 
     f2 = simulate_f2(PLANTS + SEEDLINGS, seed=1)
@@ -50,6 +51,7 @@ def _rust() -> dict[str, str]:
 
 
 def _environments() -> dict[str, str]:
+    """Return the text of each file about samples from several environments, by name."""
     from models.classification.simulation import ENVIRONMENTS, TRAITS, simulate_samples
 
     traits, places = simulate_samples(GENOTYPES)

@@ -139,7 +139,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 def _flat_parameters(target: Callable[..., Any]) -> Iterator[inspect.Parameter]:
     """Yield the parameters of a command or a set, with each set among them replaced by its own."""
     for parameter in inspect.signature(target).parameters.values():
-        if is_dataclass(parameter.annotation):
+        if _is_group(parameter):
             yield from _flat_parameters(parameter.annotation)
         else:
             yield parameter
@@ -149,6 +149,9 @@ def _call(target: Callable[..., Any], values: dict[str, Any]) -> Any:
     """Call a command or build a set from the options' values, first building each set that it takes."""
     arguments = {}
     for name, parameter in inspect.signature(target).parameters.items():
-        is_group = is_dataclass(parameter.annotation)
-        arguments[name] = _call(parameter.annotation, values) if is_group else values[name]
+        arguments[name] = _call(parameter.annotation, values) if _is_group(parameter) else values[name]
     return target(**arguments)
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return is_dataclass(parameter.annotation)

@@ -116,6 +116,7 @@ def read_aliases(files: list[Upload], options: ReadOptions) -> tuple[aliases.Ali
 
 
 def _read(files: list[Upload], options: ReadOptions, kind: Kind, any_table: bool = False) -> tuple[Any, Understood]:
+    """Return the data of that kind in the files, and what was understood, by the reader of their format."""
     if not files:
         raise DataError("no_file", "No file was sent. Send one as `file`.")
     with scratch_folder() as scratch:

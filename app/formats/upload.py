@@ -45,6 +45,7 @@ class Survey:
 
     @property
     def lines(self) -> int:
+        """The number of line ends, whichever kind the file has."""
         return max(self.counts[ord("\n")], self.counts[ord("\r")])
 
     def add(self, chunk: bytes) -> None:
@@ -169,6 +170,7 @@ class Upload:
 
     def _encoding(self, sample: bytes) -> str:
         # A table is not prose: by the library's scores, UTF-8 can be Windows-1252, and a row of symbols no text.
+        """Return the first of ENCODINGS in which the bytes are text."""
         matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
         if not matches:
             raise DataError(
@@ -185,6 +187,7 @@ class Upload:
 
     @contextmanager
     def _opened(self) -> Iterator["io.BufferedReader[io.FileIO] | gzip.GzipFile"]:
+        """Open the file's bytes, decompressed if it is gzipped."""
         with io.BufferedReader(io.FileIO(self.path), BUFFER_BYTES) as stream:
             try:
                 yield gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream

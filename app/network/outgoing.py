@@ -23,6 +23,7 @@ MOST_REDIRECTS = 5
 
 
 def _plain_url(text: str) -> str:
+    """Return the URL in its usual form, if it is http or https and holds no password."""
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL as error:
@@ -95,6 +96,7 @@ class _Guard(httpx.BaseTransport):
         self.pools: dict[str, httpx.HTTPTransport] = {}  # by name, since a certificate is checked once a connection
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
+        """Return the reply from an allowed host. The request goes to the very addresses that were checked."""
         require_allowed(self.store, request.url)
         origin = _origin(request.url)
         _, host, port = origin

@@ -76,6 +76,7 @@ class Lines(logging.Formatter):
         self.secrets = sorted((each for each in secrets if each and len(each) >= SHORTEST_SECRET), key=len)[::-1]
 
     def format(self, record: logging.LogRecord) -> str:
+        """Return a record's line for the log, with secrets hidden."""
         text = super().format(record)  # with its traceback
         return self.line(record.levelname, record.name, self.redact(text), _ids.get() or {})
 

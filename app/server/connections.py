@@ -74,6 +74,7 @@ class LimitedConnection(HttpToolsProtocol):
         self.next_look = self.loop.call_later(self.silence_seconds / LOOKS, self._look)
 
     def _look(self) -> None:
+        """Close the connection if the client has neither sent nor read anything for LOOKS looks in a row."""
         unsent_bytes = self.transport.get_write_buffer_size()
         silent = unsent_bytes == self.unsent_bytes if unsent_bytes else self._awaits_request()
         self.unsent_bytes = unsent_bytes

@@ -43,6 +43,7 @@ def when_parent_exits(stop: Callable[[], object]) -> None:
 
 
 def _keep(settings: Settings, lane: str, stopping: Event) -> None:
+    """Run a lane's worker, and start it again whenever it exits, until `stopping` is set."""
     command = python("-m", "worker", lane)
     while True:
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | settings.as_environment()) as worker:

@@ -55,6 +55,7 @@ def new_dataset(
 
 
 def _counts(data: Data) -> dict[str, Any]:
+    """Return the counts that a dataset's summary shows."""
     if isinstance(data, Aliases):
         return {"samples": len(data.plants()), "records": len(data.rows), "columns": data.header}
     if isinstance(data, Phenotypes):
@@ -72,6 +73,7 @@ def _counts(data: Data) -> dict[str, Any]:
 
 
 def _preview(data: Data) -> Preview:
+    """Return the first rows and columns of the data."""
     if isinstance(data, Aliases):
         return Preview(
             columns=data.header[:PREVIEW_COLUMNS], rows=[row[:PREVIEW_COLUMNS] for row in data.rows[:PREVIEW_ROWS]]

@@ -63,6 +63,7 @@ def write_sheet(content: bytes, path: str, decimal: str, wanted: str | None) -> 
 
 
 def _parts(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and the content of each member of a zipped workbook. An xls file is one part."""
     if not content.startswith(b"PK"):
         yield "xls", content
         return

@@ -123,6 +123,7 @@ class Loci:
         return genotypes, combined(notes, Understood(orientation="markers_in_rows"))
 
     def _recoded(self, call: str, marker: Entry, codes: Mapping[str, str]) -> str:
+        """Return the usual symbol for a call of this marker's type, or "-" for no call."""
         meant = codes.get(call.lower()) or codes.get(call.lower()[::-1])
         if meant:
             return meant

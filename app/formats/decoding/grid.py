@@ -207,6 +207,7 @@ def _refusal_of_strays(
 
 
 def _empty_grid(table: Table, labels: Labels, markers_in_rows: bool) -> Grid:
+    """Return a grid with no rows yet, whose columns are divided into labels and calls."""
     chosen = list(range(labels) if isinstance(labels, int) else labels)
     others = sorted(set(range(len(table.header))) - set(chosen))
     if not others:

@@ -185,6 +185,7 @@ class _Reader:
         return readings
 
     def _read(self, marker: int, declared: Pair, counts: np.ndarray) -> _Reading:
+        """Return a marker's two alleles and the dosage of each spelling, from how often it has each."""
         present = {code: self.texts[code] for code in np.flatnonzero(counts).tolist()}
         known = set(declared) - {""}
         if len(known) < 2 and not self.fixed:
@@ -203,6 +204,7 @@ class _Reader:
         return _Reading(pair, dosages.tobytes(), not all(declared) and len({*shown, *declared} - {""}) > 2)
 
     def _call(self, marker: int, code: int, known: set[str]) -> Call:
+        """Return the alleles of one spelling, or raise why it cannot be read at this marker."""
         call = split_call(self.texts[code], known)
         if call is None:
             fault = Notice(

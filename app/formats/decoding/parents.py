@@ -102,6 +102,7 @@ def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple
 
 
 def _parents(grid: Grid, options: ReadOptions) -> tuple[list[str], list[int]]:
+    """Return the two parents' names and their places among the samples."""
     names = [name.strip() for name in (options.parents or "").split(",")]
     samples = grid.samples
     if len(names) != 2 or names[0] == names[1] or not set(names) <= set(samples):

@@ -75,6 +75,7 @@ class Strays:
         )
 
     def _remedy(self) -> Notice:
+        """Return the advice that best fits the stray values."""
         if math.inf in self.values:
             return Notice(
                 "correct_text",
@@ -134,6 +135,7 @@ class Strays:
         return self._other_ploidy()
 
     def _other_ploidy(self) -> Notice | None:
+        """Return the advice to set a higher ploidy, if the stray values would be its dosages."""
         if self.least < 0 or self.most > HIGHEST_DOSAGE:
             return None
         whole = {math.ceil(value) for value in self.values}

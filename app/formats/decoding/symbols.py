@@ -235,6 +235,7 @@ def _with_alleles(markers: Markers, kinds: list[tuple[Pair, ...]]) -> Markers:
 
 
 def _notes(coding: str, partial_calls: int, split_markers: int) -> Understood:
+    """Return what was understood, with warnings of partial calls and of markers that were split."""
     partial = warn_if(
         partial_calls,
         Notice(

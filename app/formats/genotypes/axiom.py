@@ -113,6 +113,7 @@ def _refuse_other_results(file: Upload, table: Table, options: ReadOptions) -> N
 
 
 def _markers(grid: Grid, options: ReadOptions) -> Markers:
+    """Return the markers, with their places if the file has columns for them."""
     titles = [grid.table.header[column] for column in grid.label_columns]
     chromosome = column_of(titles, "chr(id|om|omosome)?")
     position = column_of(titles, "(chr)?start|(physical)?position")
@@ -137,6 +138,7 @@ def _legend(table: Table) -> dict[str, str]:
 
 
 def _decode(grid: Grid, samples: list[str], markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
+    """Return the genotypes, from bases, from a polyploid caller's dosages, or from Axiom's diploid codes."""
     missing = reports.missing_calls(options) | dict.fromkeys(NO_CALLS, MISSING)
     written = {text.upper() for text in grid.vocabulary} - set(missing)
     if any(re.fullmatch(r"[ACGT/-]*[CGT][ACGT/-]*", text) for text in written) and not written & {"AB", "BB"}:

@@ -79,15 +79,17 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
 
 
 def _snps(grid: Grid, options: ReadOptions) -> Scored:
+    """Return the calls of a SNP report, which has one row for each marker or one for each allele."""
     _refuse_read_counts(grid, options, 2)
     reports.refuse_settings(grid.table.file, "a DArT SNP report, scored as diploid in DArT's code", options, ploidy=[2])
     pairs = _paired_rows(grid)
     if pairs:
+        reference_rows, snp_rows = pairs
         present = _translate(grid, {0: 0, 1: 1}, options)
-        calls = TWO_ROWS[present.take(pairs[0], axis=1), present.take(pairs[1], axis=1)]
+        calls = TWO_ROWS[present.take(reference_rows, axis=1), present.take(snp_rows, axis=1)]
         sequences = _label(grid, "allelesequence")
-        references = [sequences[row] for row in pairs[0] if sequences]
-        grid = reports.take_rows(grid, pairs[1])
+        references = [sequences[row] for row in reference_rows if sequences]
+        grid = reports.take_rows(grid, snp_rows)
         coding = "dartseq_two_row"
     else:
         calls = _translate(grid, ONE_ROW, options)
@@ -203,7 +205,8 @@ def _on_best_genome(markers: Markers, grid: Grid, options: ReadOptions) -> tuple
 
 
 def _stars(cells: list[str]) -> int:
-    return len(list(takewhile(("*", "").__contains__, cells)))
+    """Return how many cells at the start of a row are stars or blank."""
+    return len(list(takewhile(lambda cell: cell in ("*", ""), cells)))
 
 
 def _marker_columns(table: Table, starred: list[list[str]]) -> int:

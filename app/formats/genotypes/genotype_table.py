@@ -102,13 +102,18 @@ def _decoded(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered
 
 
 def _calls_and_map(files: list[Upload], options: ReadOptions) -> tuple[Upload, Upload | None]:
+    """Return the file of calls, and its marker map if one was sent."""
     if len(files) == 1:
         return files[0], None
     if len(files) == 2:
         tables = [open_map(file, options) for file in files]
-        ranks = [(not is_map(table), len(table.header) - len(label_columns(table, True, None))) for table in tables]
-        if not min(ranks)[0] and ranks[0] != ranks[1]:
-            return (files[1], files[0]) if ranks[0] < ranks[1] else (files[0], files[1])
+        are_maps = [is_map(table) for table in tables]
+        # Calls may come with places too. Then the map is the table with fewer other columns.
+        widths = [len(table.header) - len(label_columns(table, True, None)) for table in tables]
+        if are_maps[0] != are_maps[1]:
+            return (files[1], files[0]) if are_maps[0] else (files[0], files[1])
+        if all(are_maps) and widths[0] != widths[1]:
+            return (files[1], files[0]) if widths[0] < widths[1] else (files[0], files[1])
     raise DataError(
         "not_one_dataset",
         "{files} are not one dataset. Send one genotype table, alone or with a marker map whose header is "
@@ -118,6 +123,7 @@ def _calls_and_map(files: list[Upload], options: ReadOptions) -> tuple[Upload, U
 
 
 def _first_cells(table: Table) -> Cells:
+    """Return the cells of the first rows in the columns at either end, by column."""
     width = len(table.header)
     cells: Cells = {column: [] for column in [*range(min(EDGE, width)), *range(max(0, width - EDGE), width)]}
     for line, text in islice(table.lines(), min(GLANCE, max(FEWEST_GLANCED, GLANCE_CELLS // width))):
@@ -181,6 +187,7 @@ def _markers(grid: Grid, map_file: Upload | None, options: ReadOptions, lettered
 
 
 def _letters(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
+    """Return the genotypes of calls in letters. Refuse fragment sizes, and letters that are no alleles."""
     misfits.refuse_an_allele_a_column(grid)
     file = grid.table.file
     written = sorted({text.upper() for text in grid.vocabulary} - NO_CALL - set(map(str.upper, options.missing_codes)))

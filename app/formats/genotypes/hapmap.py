@@ -81,6 +81,7 @@ def _alleles(cell: str) -> list[str]:
 
 
 def _biallelic(grid: Grid) -> tuple[Grid, Understood]:
+    """Return the grid without the markers that list over two alleles, and a warning of those."""
     kept = [row for row, cell in enumerate(grid.labels[1]) if len(_alleles(cell)) <= 2]
     if not kept:
         raise DataError(
@@ -97,6 +98,7 @@ def _biallelic(grid: Grid) -> tuple[Grid, Understood]:
 
 
 def _unlisted_calls(genotypes: Genotypes, declared: Markers) -> Understood:
+    """Return a warning of the calls that were kept, though they hold an allele that their marker does not list."""
     found = genotypes.markers
     count = 0
     for marker in np.flatnonzero([] if found.observed is None else found.observed).tolist():
@@ -118,6 +120,7 @@ def _unlisted_calls(genotypes: Genotypes, declared: Markers) -> Understood:
 
 
 def _on_plus_strand(markers: Markers, grid: Grid) -> tuple[Markers, Understood]:
+    """Return the markers with the alleles of those on the minus strand complemented, and a warning of that."""
     pairs = list(zip(markers.counted, markers.other, strict=True))
     count = 0
     column = column_of(grid.table.header[: len(grid.labels)], "strand")

@@ -59,6 +59,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _allele_columns(table: Table) -> tuple[str, int, int]:
+    """Return the first of STRANDS that the report has calls for, and the columns of its two alleles."""
     for strand in STRANDS:
         first, second = (column_of(table.header, f"allele{copy}{strand.lower()}") for copy in "12")
         if first is not None and second is not None:
@@ -73,6 +74,7 @@ def _allele_columns(table: Table) -> tuple[str, int, int]:
 
 
 def _read_long(table: Table, options: ReadOptions) -> tuple[Genotypes, Understood]:
+    """Return the genotypes of a report with a call a row."""
     header = table.header
     (strand, first, second) = _allele_columns(table)
     sample = column_of(header, *SAMPLE) or 0
@@ -100,6 +102,7 @@ def _read_long(table: Table, options: ReadOptions) -> tuple[Genotypes, Understoo
 
 
 def _read_matrix(table: Table, options: ReadOptions) -> tuple[Genotypes, Understood]:
+    """Return the genotypes of a report that is a grid of calls."""
     lines = (
         table.rest if table.separator == "|" else (SCORE.sub("", line) if "|" in line else line for line in table.rest)
     )

@@ -65,7 +65,10 @@ def decode_request(
 
 
 def _with_both_gametes(names: list[str], rows: list[list[Call]], known: Markers) -> tuple[list[str], list[list[Call]]]:
-    """An outcross marker of three or four alleles is two of the model's, so its call is given to both."""
+    """Return the names and the rows with each outcross marker of three or four alleles given twice.
+
+    The model holds such a marker as two, one for each parent's gamete, and both are read from the same call.
+    """
     ours = set(known.names)
     if ours.issuperset(names) or any(len(row) != len(names) for row in rows):
         return names, rows
@@ -230,6 +233,7 @@ def _is_numeral(call: str) -> bool:
 
 
 def _finite(call: float | str) -> float:
+    """Return a call as a number, and refuse one that is infinite, NaN or huge."""
     with suppress(OverflowError):
         number = float(call)
         if abs(number) < LARGEST_NUMBER:

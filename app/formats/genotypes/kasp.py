@@ -138,6 +138,7 @@ def _assay_columns(cells: list[str]) -> list[int] | None:
 
 
 def _listed_alleles(table: Table) -> dict[str, tuple[str, str]]:
+    """Return each assay's Y and X alleles, from the list above the calls."""
     listed: dict[str, tuple[str, str]] = {}
     columns = None
     for line, cells in table.preamble:

@@ -65,6 +65,7 @@ def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotyp
 
 
 def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
+    """Return the file's header, and its entries, which are yet to be read."""
     lines = crosses.filled_lines(file, "#", options)
     cross = crosses.data_type(next(lines, (0, ""))[1])
     entries = crosses.starred_entries(file.name, lines)

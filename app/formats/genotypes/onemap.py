@@ -101,12 +101,13 @@ def _is_header(lines: list[str]) -> bool:
 
 
 def _open(file: Upload, options: ReadOptions) -> tuple[Header, Iterator[Entry]]:
+    """Return the file's header, and its entries, which are yet to be read."""
     lines = crosses.filled_lines(file, "#", options)
     _, first = next(lines, (0, ""))
     cross = crosses.data_type(first)
     entries = crosses.starred_entries(file.name, lines)
     words = next(entries).values
-    if not cross and not words:
+    if not cross and not words:  # the old header: one line, with the numbers of individuals, markers and any traits
         counts = [*first.split(), "0", "0"]
         cross = "outcross"
         words = [*counts[:2], "0", "0", *counts[2:3]]

@@ -257,6 +257,7 @@ def _surveyed(header: list[str], cells: Cells, lettered: bool, options: ReadOpti
 
 
 def _call_test(lettered: bool, options: ReadOptions) -> Callable[[str], bool]:
+    """Return a function that tells whether a cell could be a call of this table."""
     low, high = bounds(options.coding or DOSAGE, options.ploidy or 2)
 
     def is_dosage(cell: str) -> bool:

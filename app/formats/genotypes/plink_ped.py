@@ -170,6 +170,7 @@ def _decode(
     place: Callable[[int, int], str],
     options: ReadOptions,
 ) -> tuple[Genotypes, Understood]:
+    """Return the genotypes, whose alleles are letters, 1 and 2, or 1 to 4 for the bases."""
     absent = {"0", "N", ".", "-9", *options.missing_codes}
     calls = ["" if set(call.split("/")) <= absent else call for call in vocabulary]
     alleles = {allele for call in calls if call for allele in call.split("/")}

@@ -52,6 +52,7 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
 
 
 def _as_text(pvar: Upload, scratch: Path) -> Upload:
+    """Return the .pvar as text, unpacked into `scratch` if it is compressed with Zstandard."""
     if not pvar.head().startswith(ZSTANDARD):
         return pvar
     if convert("pvar.py", pvar, MOST_SECONDS, pvar.path, scratch) is None:

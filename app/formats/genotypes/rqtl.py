@@ -144,6 +144,7 @@ def _rotated_start(rows: Rows) -> list[str] | None:
 
 
 def _read_cross(file: Upload, options: ReadOptions) -> Cross:
+    """Return the cross in a file, whichever way it lies."""
     rows = file.opening_rows
     rotated = _rotated_start(rows)
     start = _start(rows)
@@ -167,6 +168,7 @@ def _leading_rows(table: Table, is_leading: Callable[[list[str]], bool]) -> tupl
 
 
 def _read_upright(table: Table) -> Cross:
+    """Return a cross that has an individual a row."""
     places, table = _leading_rows(table, lambda cells: not cells[0] and not any(c.upper() in F2_DOSAGES for c in cells))
     count = _blanks(places[0]) if places else 0
     if len(places) not in (1, 2) or any(places[-1][:count]):

@@ -37,6 +37,7 @@ def site_markers(file: str, sites: list[Site], lines: list[int]) -> tuple[Marker
 
 
 def _renamings(file: str, dropped_ids: list[str]) -> list[str]:
+    """Return warnings of the records that were named by their place, as their ID was absent or repeated."""
     repeated = [id for id in dropped_ids if id not in NO_ID]
     nameless = len(dropped_ids) - len(repeated)
     warnings: list[str] = []

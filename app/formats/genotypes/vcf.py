@@ -88,6 +88,7 @@ def _require_whole_bgzip(file: Upload) -> None:
 
 
 def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understood]:
+    """Return the genotypes in a VCF file that is text, and what was understood about them."""
     lines = ((line, text) for line, text in enumerate(file.text(options.encoding), 1) if not text.isspace())
     samples, export = _header(file.name, lines)
     if export:
@@ -158,6 +159,7 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understoo
 
 
 def _record_warnings(file: str, multiallelic: int, filtered: int, keeps_filtered: bool) -> list[str]:
+    """Return warnings of the records that are multi-allelic or failed a FILTER."""
     warnings: list[str] = []
     if multiallelic:
         warnings.append(

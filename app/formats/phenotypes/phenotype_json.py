@@ -60,6 +60,7 @@ def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotyp
 
 
 def _parse(file: Upload, options: ReadOptions) -> Any:
+    """Return the JSON document in a file, or refuse it and say why."""
     lines = []
     size = 0
     for line in file.text(options.encoding):

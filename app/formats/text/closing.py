@@ -88,11 +88,13 @@ def closing_rows(file: str, rows: list[Row]) -> tuple[set[int], list[Notice]]:
 
 def _notes(rows: list[Row]) -> list[Row]:
     """The last rows that are sentences, `label: | value`, or words set apart by an empty row."""
-    columns = Columns.of([cells for _, cells in rows[: (len(rows) + 1) // 2][-MOST_ROWS:]])
+    first_half = rows[: (len(rows) + 1) // 2]
+    columns = Columns.of([cells for _, cells in first_half[-MOST_ROWS:]])
+    lines = [line for line, _ in rows]
     for start in range(max(len(rows) - MOST_ROWS, 1), len(rows)):
-        after_gap = rows[start][0] - rows[start - 1][0] > 1
-        are_all_spaced = start > 1 and rows[start - 1][0] - rows[start - 2][0] > 1
-        first = rows[start][1]
+        after_gap = lines[start] - lines[start - 1] > 1
+        are_all_spaced = start > 1 and lines[start - 1] - lines[start - 2] > 1
+        _, first = rows[start]
         is_unscored_check = start == len(rows) - 1 and len(first) >= len(columns.used) and first[0] == first[0].title()
         apart = after_gap and not (are_all_spaced or is_unscored_check)
         if all(_is_note(cells, columns, apart) for _, cells in rows[start:]):
@@ -101,6 +103,7 @@ def _notes(rows: list[Row]) -> list[Row]:
 
 
 def _is_note(cells: list[str], columns: Columns, apart: bool) -> bool:
+    """Whether a row is a note. `apart` says that an empty row stands between it and the records."""
     filled = list(filter(None, cells))
     data, words = columns.data_and_words(cells)
     if not filled or len(columns.used) < 2 or columns.in_series(cells):
@@ -251,6 +254,7 @@ class LastRows:
         return (self._signs(cells, scores, coded) for cells in self.rows[start:])
 
     def _signs(self, cells: list[str], scores: dict[int, "Scores"], coded: bool) -> Signs:
+        """Return how a row compares with the records' `scores`. `coded` says that their names are codes with digits."""
         name = cell_at(cells, self.naming_column)
         label = name or next((cell for cell in cells if cell and not is_score(cell)), "")
         compared = [(cell, scores[at]) for at, cell in enumerate(cells) if at in scores and is_score(cell)]

@@ -225,10 +225,13 @@ def header_index(file: str, rows: list[Row], columns: Columns) -> int:
 
 
 def _widest_above_records(rows: list[Row], columns: Columns) -> int:
-    """Of equally wide rows, a label row comes last and one that names IDs first."""
+    """Return the index of the widest row above the records.
+
+    Of equally wide rows, one that names IDs is preferred, and one of the form `label: | value` comes last.
+    """
     ranks: list[tuple[int, bool, bool]] = []
     for index, (_, cells) in enumerate(rows):
-        follows_wide_row = ranks and max(ranks)[0] > len(columns.used) / 2
+        follows_wide_row = any(width > len(columns.used) / 2 for width, _, _ in ranks)
         if follows_wide_row and columns.is_record(cells):
             break
         is_label = is_label_row(cells)

@@ -153,6 +153,7 @@ class Table:
         return [cell.strip() for cell in text.split(self.separator, closing.COLUMNS_COMPARED)]
 
     def _cut_rows(self, margins: Margins, rows: Iterator[Row]) -> Iterator[Row]:
+        """Yield the rows without the notes beside them, and none that holds only notes."""
         width = len(self.header)
         for row in rows:
             if len(row[1]) <= width:
@@ -164,6 +165,7 @@ class Table:
                 yield line, own
 
     def _without_notes(self, margins: Margins, line: int, text: str) -> str:
+        """Return a line's text without the notes beside it."""
         width = len(self.header)
         if margins.own[-1] < width and text.rstrip(self.separator + "\n").count(self.separator) < width:
             return text
