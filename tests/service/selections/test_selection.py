@@ -70,7 +70,7 @@ def test_limits_caps_and_checks(api, goals):
     )
     assert table.reason_code["P200"] == "too_few_calls" and table.reason_code.isna().equals(table.reason.isna())
     assert set(table.reason_code[table.decision == "culled"]) == {"worse_than_limit"}
-    assert api.json(f"/v1/selections/{found['selection_id']}/ranking?search=than_limit")["total"] == 0
+    assert api.json(f"/v1/selections/{found['selection_id']}/ranking", search="than_limit")["total"] == 0
     assert found["gains"][0]["checks"] == pytest.approx(table.breeding_value[["P201", "P007"]].mean(), abs=1e-5)
     assert select(api, goals[0], min_reliability=0.99)[0]["counts"] == {"culled": 40}
     request = {"genotypes": found["genotypes_id"], "traits": [{"model": goals[0]}], "checks": ["nobody"]}
