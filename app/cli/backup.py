@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +17,31 @@ if TYPE_CHECKING:
     from app.store import Store
 
 
+@dataclass(frozen=True)
+class Contents:
+    """What a backup holds, and what it should hold but lacks."""
+
+    rows: dict[str, int]  # by table
+    blobs: int
+    losses: list[str]
+
+    @classmethod
+    def of(cls, about: dict[str, Any]) -> "Contents":
+        """Return the contents that a backup's manifest states."""
+        return cls(about["rows"], about["blobs"], about.get("losses", []))
+
+    def counts(self) -> str:
+        """Return the numbers of datasets, models, predictions, jobs and blobs, in words."""
+        counts = {name: self.rows.get(name, 0) for name in ("datasets", "models", "predictions", "jobs")}
+        counts["blobs"] = self.blobs
+        return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+    def advice(self) -> str:
+        """Return what to do about the losses, with a line for each."""
+        remedy = "Take a lost blob from an earlier backup, or delete what is unusable and make it again."
+        return "\n  ".join([remedy, *self.losses])
+
+
 def backup(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The file to write.")], data_dir: DataDir = None
 ) -> None:
@@ -26,10 +52,11 @@ def backup(
         sys.exit(f"Error: {file} exists and is no backup, so it is left alone. Give another name.")
     with _opened(data_dir) as store:
         saved, about = back_up(store, file)
-    print(f"Saved and verified {saved}: {_contents(about)}.")
-    if about["losses"]:
+    contents = Contents.of(about)
+    print(f"Saved and verified {saved}: {contents.counts()}.")
+    if contents.losses:
         spared = f" {file} is left as it was." if saved != file else ""
-        sys.exit(f"Error: The backup is incomplete.{spared} {_losses(about)}")
+        sys.exit(f"Error: The backup is incomplete.{spared} {contents.advice()}")
 
 
 def restore(
@@ -44,17 +71,17 @@ def restore(
     from app.store.keys import every_key
 
     with _opened(data_dir) as store:
-        about = restore(store, file, revoke_keys)
+        contents = Contents.of(restore(store, file, revoke_keys))
         keys = [key for key in every_key(store) if not key.revoked_at]
-    print(f"Restored {_contents(about)}. Stored tokens need the old secret key.")
+    print(f"Restored {contents.counts()}. Stored tokens need the old secret key.")
     if revoke_keys:
         print("Every stored key is revoked. Make new ones with `roya keys create`.")
     elif keys:
         print("These keys are back. Use `roya keys revoke ID` on any that was revoked after the backup:")
         for key in keys:
             print(f"  {key.id} {key.name!r} ({key.scope})")
-    if about.get("losses"):
-        print(f"Warning: The backup was incomplete. {_losses(about)}", file=sys.stderr)
+    if contents.losses:
+        print(f"Warning: The backup was incomplete. {contents.advice()}", file=sys.stderr)
 
 
 def clean(
@@ -89,13 +116,3 @@ def _opened(data_dir: Path | None) -> Iterator["Store"]:
         yield Store(settings)
     except (DataError, Refusal, OSError, OperationalError) as error:
         sys.exit(f"Error: {Lines(settings).redact(str(getattr(error, 'orig', error)))}")
-
-
-def _losses(about: dict[str, Any]) -> str:
-    remedy = "Take a lost blob from an earlier backup, or delete what is unusable and make it again."
-    return "\n  ".join([remedy, *about["losses"]])
-
-
-def _contents(about: dict[str, Any]) -> str:
-    counts = {name: about["rows"].get(name, 0) for name in ("datasets", "models", "predictions", "jobs")}
-    return ", ".join(f"{name} {count:,}" for name, count in (counts | {"blobs": about["blobs"]}).items())
