@@ -1,0 +1,1 @@
+"""Filling missing calls from linked markers and relatives."""
