@@ -11,7 +11,7 @@ from sqlalchemy import select
 from app.jobs.queue import Work
 from app.store import Store
 from app.store.archive import Archiver
-from app.store.tables import Job, Product, Status, Step
+from app.store.tables import Job, Resource, Status, Step
 from models.base.record import Record
 
 T = TypeVar("T")
@@ -77,5 +77,5 @@ class Plan:
 class Done:
     """The job's end. Its products and its result are committed together."""
 
-    products: list[Product]
+    products: list[Resource]
     result: BaseModel

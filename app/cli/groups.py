@@ -10,9 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from app.cli import options
+import typer
+
+from app.cli import flows, options
 from app.cli.client import Client, Json
 from app.cli.connection import connected
 from app.cli.options import given, option
@@ -95,6 +98,17 @@ class Design:
 
 
 @dataclass(kw_only=True)
+class Markers:
+    """How a training or a scan treats the markers."""
+
+    known_marker: Annotated[list[str] | None, typer.Option(help="A marker to fit as a fixed effect. Repeat it.")] = None
+
+    def fields(self) -> Json:
+        """Return the fields of a request that these options set."""
+        return given(known_markers=self.known_marker)
+
+
+@dataclass(kw_only=True)
 class Reading:
     """How a command's files are read."""
 
@@ -106,6 +120,32 @@ class Reading:
     def settings(self, **others: object) -> Json:
         """Return the settings for reading files, with any `others` that the command has options for."""
         return options.reading(self.read, missing=self.missing, encoding=self.encoding, decimal=self.decimal, **others)
+
+
+@dataclass(kw_only=True)
+class TrainingFiles:
+    """How the genotypes and the scores of the same plants are read."""
+
+    ploidy: options.Ploidy = None
+    aliases: options.Aliases = None
+    map: Annotated[
+        Path | None, option("Markers' places and alleles. Unset: any NAME.map.csv.", "Files", exists=True)
+    ] = None
+    id_column: options.IdColumn = None
+    coding: options.Coding = None
+    reading: Reading
+
+    def upload(self, client: Client, genotypes: Path, phenotypes: Path) -> Json:
+        """Upload the files, and return the fields of a request that name their datasets."""
+        settings = self.reading.settings()
+        genotype_files = [genotypes, self.map] if self.map else [genotypes]
+        inputs = [
+            flows.Input("genotypes", genotype_files, given(ploidy=self.ploidy, coding=self.coding)),
+            flows.Input("phenotypes", [phenotypes], given(id_column=self.id_column)),
+        ]
+        genotypes_id, phenotypes_id = flows.upload_all(client, inputs, settings)
+        aliases_id = self.aliases and flows.upload_aliases(client, self.aliases, settings)
+        return {"genotypes": genotypes_id, "phenotypes": phenotypes_id, "aliases": aliases_id}
 
 
 @dataclass(kw_only=True)

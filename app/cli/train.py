@@ -1,13 +1,12 @@
 """`roya train`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli import flows, options
 from app.cli.display import save_table, show_result
-from app.cli.groups import Design, Reading, Service, Trait
+from app.cli.groups import Design, Markers, Service, TrainingFiles, Trait
 from app.cli.model_display import show_training
 from app.cli.options import given, option, parse_method
 
@@ -18,9 +17,7 @@ def train(
     *,
     trait: Trait,
     design: Design,
-    known_marker: Annotated[
-        list[str] | None, typer.Option(help="A marker to fit as a fixed effect. Repeat it.")
-    ] = None,
+    markers: Markers,
     method: Annotated[
         list[str] | None, typer.Option(help="NAME, or elm:ridge=0,select,search.grid.hidden=[50,5000]. Repeat it.")
     ] = None,
@@ -32,14 +29,7 @@ def train(
     group_column: options.GroupColumn = None,
     family_column: Annotated[str | None, option("For figures within families.", "Validation")] = None,
     validate: options.Validate = True,
-    ploidy: options.Ploidy = None,
-    aliases: options.Aliases = None,
-    map: Annotated[
-        Path | None, option("Markers' places and alleles. Unset: any NAME.map.csv.", "Files", exists=True)
-    ] = None,
-    id_column: options.IdColumn = None,
-    coding: options.Coding = None,
-    reading: Reading,
+    files: TrainingFiles,
     output: options.Output = None,
     as_json: options.AsJson = False,
     service: Service,
@@ -48,21 +38,15 @@ def train(
     request = given(
         trait=trait.fields(),
         design=design.fields() or None,
-        known_markers=known_marker,
         methods=[parse_method(text) for text in method] if method else None,
         family_column=family_column,
         seed=seed,
+        **markers.fields(),
     )
     scheme = given(folds=folds, holdout=holdout, fold_column=fold_column, repeats=repeats, group_column=group_column)
     request["validation"] = scheme if validate else None
-    settings = reading.settings()
-    inputs = [
-        flows.Input("genotypes", [genotypes, map] if map else [genotypes], given(ploidy=ploidy, coding=coding)),
-        flows.Input("phenotypes", [phenotypes], given(id_column=id_column)),
-    ]
     with service.connected() as client:
-        request["genotypes"], request["phenotypes"] = flows.upload_all(client, inputs, settings)
-        request["aliases"] = aliases and flows.upload_aliases(client, aliases, settings)
+        request |= files.upload(client, genotypes, phenotypes)
         result = flows.run(client, "Training", "/v1/trainings", request)
         show_result(result, as_json, show_training)
         if output:

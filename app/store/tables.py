@@ -212,6 +212,24 @@ class CrossPlan(Product):
     genotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
 
 
+class Scan(Product):
+    __tablename__ = "scans"
+
+    genotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
+    phenotypes_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
+
+
+class ScanFindings(Resource):
+    """The markers that the scan of this `id` found. It outlives the scan, and holds no call or score."""
+
+    __tablename__ = "scan_findings"
+
+    trait: Mapped[str]
+    values_sha256: Mapped[str]
+    plant_digests: Mapped[bytes]
+    markers: Mapped[list[str]]
+
+
 class ModelAlias(Resource):
     """A stable name for a model. Its `id` is the name."""
 

@@ -15,7 +15,7 @@ from app.http.listing import ALSO_CSV, Lister, Page, Tabulator
 from app.http.starting import STARTS_A_JOB, Starter
 from app.runtime.budget import Budget
 from app.store import Store
-from app.store.tables import Job
+from app.store.tables import Dataset, Job
 
 router = APIRouter(prefix="/trainings", tags=["trainings"])
 
@@ -28,11 +28,16 @@ async def start_training(request: TrainingRequest, starter: Starter) -> JobView:
 
 
 def _check(budget: Budget, store: Store, request: TrainingRequest) -> None:
+    admit_training(budget, request, check_data(store, request))
+
+
+def check_data(store: Store, request: TrainingRequest) -> Dataset:
+    """Refuse a request that names a dataset or a column wrongly, and return its genotypes."""
     genotypes = store.dataset(request.genotypes, "genotypes")
     if request.aliases:
         store.dataset(request.aliases, "aliases")
     check_columns(store.dataset(request.phenotypes, "phenotypes"), request.columns, request.design)
-    admit_training(budget, request, genotypes)
+    return genotypes
 
 
 @router.get("", response_model=Page[JobView], responses=ALSO_CSV)

@@ -4,12 +4,13 @@ Plants are sorted by ID, so the order of rows in either file changes nothing. Ev
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.features.trainings.schemas import DataReport, Listed, TrainingRequest
 from app.formats import Phenotypes
+from app.store.tables import Dataset
 from models.base.notices import Notice
 from models.cells.ids import IdOverlap, suggestion
 from models.fitting.observations import Observations
@@ -24,6 +25,8 @@ from models.trials.plant_values import plant_values
 from models.trials.score_sheet import ScoreSheet
 from models.trials.trait import Trait
 from models.validation.splits import Split
+from worker.shared.ids import load_matched
+from worker.steps import Context
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,18 @@ class Cohort:
     splits: list[Split]
     report: DataReport
     warnings: list[str]
+
+
+def load_cohort(
+    context: Context, request: TrainingRequest, genotypes: Dataset, admit: Callable[[Sizes, int], None]
+) -> Cohort:
+    """Return the cohort of a request's stored datasets."""
+    calls = context.store.load(genotypes)
+    scores, warnings = load_matched(
+        context.store, request.phenotypes, calls.samples, request.aliases, request.trait.named_columns
+    )
+    cohort = assemble(request, calls, scores, lambda _: context.progress(0), admit)
+    return replace(cohort, warnings=warnings + cohort.warnings)
 
 
 def assemble(

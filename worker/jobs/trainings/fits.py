@@ -17,9 +17,8 @@ from models.methods import BASELINE
 from models.prediction import pipeline
 from models.training.contract import Fit, Method, Training
 from models.validation.splits import fit_seed
-from worker.jobs.trainings.cohort import Cohort, assemble
+from worker.jobs.trainings.cohort import Cohort, load_cohort
 from worker.shared.comparing import FINISH, folds, plan_fits, timed
-from worker.shared.ids import load_matched
 from worker.steps import Context, Plan
 
 
@@ -64,10 +63,7 @@ def set_up(context: Context) -> Setup:
     phenotypes = store.dataset(request.phenotypes, "phenotypes")
     admit = partial(admit_training, Budget.of_worker(Settings()), request, genotypes)
     admit()
-    calls = store.load(genotypes)
-    scores, warnings = load_matched(store, phenotypes.id, calls.samples, request.aliases, request.trait.named_columns)
-    cohort = assemble(request, calls, scores, lambda _: context.progress(0), admit)
-    cohort = replace(cohort, warnings=warnings + cohort.warnings)
+    cohort = load_cohort(context, request, genotypes, admit)
     return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight))
 
 
