@@ -2,16 +2,13 @@
 
 import { all, items, schemas } from "../api.js";
 import { h } from "../dom.js";
-import { aliasSelect, columnsOf, datasetSelect, depending, needs, ofKind } from "../ui/choices.js";
-import { fields, number, oneOf, select } from "../ui/fields.js";
+import { needs, ofKind } from "../ui/choices.js";
+import { cohortCards } from "../ui/cohort.js";
+import { fields } from "../ui/fields.js";
 import { generated, methodPicker } from "../ui/generated.js";
 import { jobForm, jobLinks } from "../ui/jobs.js";
 import { card, heading, links, more, note } from "../ui/parts.js";
-import { combination, scoreColumns } from "../ui/scores.js";
 import { decimal, dotted, subjectOf } from "../words.js";
-
-const DIRECTIONS = [["lower", "Lower is better", "as for severity"], ["higher", "Higher is better", "as for yield"]];
-const SCALES = [["continuous", "Measurements"], ["ordinal", "Ordered scores, as 1 to 9"], ["binary", "Two values"]];
 
 export async function train({ query }) {
   const [datasets, jobs, models, shapes] = await Promise.all([
@@ -30,27 +27,10 @@ export async function train({ query }) {
 }
 
 function trainingForm(datasets, shapes, query, last) {
-  const choose = (kind, label) =>
-    datasetSelect(kind, label, ofKind(datasets, kind), { chosen: query[kind] ?? last?.[kind].id, required: true });
-  const phenotypes = choose("phenotypes", "Phenotypes");
   const request = shapes.TrainingRequest;
-  const family = (table) => fields(select("family_column", "Family column", columnsOf(table), {
-    blank: "None: group by markers", hint: "To measure how well sibs are told apart",
-  }));
+  const chosen = (kind) => query[kind] ?? last?.[kind].id;
   return jobForm("Train", "trainings", { destination: (job) => `train/${job.id}` },
-    card("1. Plants", fields(choose("genotypes", "Genotypes"), phenotypes, aliasSelect(datasets))),
-    card("2. Trait",
-      depending(phenotypes, datasets, (table) => scoreColumns("trait.column", table)),
-      oneOf("trait.better", "Which plants are better?", DIRECTIONS, { required: true }),
-      fields(
-        number("trait.resistant_at", "Resistant at", { hint: "Optional. This score or better counts as resistant" }),
-        select("trait.type", "Scale", SCALES),
-        combination("trait.combine")),
-      more("Families and trial design",
-        depending(phenotypes, datasets, family), generated(shapes, request, { only: ["design"] })),
-      more("More about the trait", fields(generated(shapes, shapes.Trait, {
-        prefix: "trait.", except: ["column", "better", "resistant_at", "type", "combine"],
-      })))),
+    cohortCards(datasets, shapes, chosen, { families: true }),
     card("3. Methods",
       note("If in doubt, keep auto. Plain GBLUP is always added, for comparison."),
       methodPicker(shapes, request, request.properties.methods.default.map(({ name }) => name)),
