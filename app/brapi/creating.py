@@ -57,6 +57,7 @@ def create(
                 raise
         else:
             reasons |= {key: _reason(key, rows[key], said) for key in batch}
+    # Only reading back shows what was created, whatever the replies said.
     there = read_back() if rows else ()
     return {key: reasons.get(key) or _reason(key, {}, []) for key in rows if key not in there}
 

@@ -10,6 +10,7 @@ from app.brapi.grid import DISPUTED, Grid
 from app.brapi.replies import Json, text
 from app.formats.codings import DOSAGE
 from app.formats.decoding.letters import decode_letters
+from app.formats.decoding.spellings import MISSING_CALL, Call
 from app.formats.notes import Understood, combined
 from models.base.errors import DataError
 from models.base.notices import LONGEST_QUOTE, Notice
@@ -17,7 +18,6 @@ from models.cells.numerals import MISSING_NUMBERS
 from models.genotypes.genotypes import MISSING, Genotypes, Markers
 
 SingleDigit = Literal["dosage", "homozygote"]
-Call = tuple[str, ...]
 
 BLOCK = 128  # variants
 NUMBER = re.compile(r"[0-9]{1,4}(\.[0-9]+)?([eE]-[0-9]+)?")
@@ -26,17 +26,17 @@ MOST_COPIES = 127  # calls are stored as int8
 
 
 def split(spelling: str, form: Json) -> Call:
-    """Return the alleles of a call, or none if any is unknown.
+    """Return the alleles of a call, or `MISSING_CALL` if any is unknown.
 
     >>> [split(call, {"unknownString": "N"}) for call in ("0|1", "A,G", "AnullG", "./1", "N", "1")]
     [('0', '1'), ('A', 'G'), ('A', 'G'), (), (), ('1',)]
     """
     unknown = {"", ".", "N", "NA", text(form, "unknownString")}
     if spelling in unknown or spelling.lower() in MISSING_NUMBERS - {"-"}:
-        return ()
+        return MISSING_CALL
     separators = {*SEPARATORS, text(form, "sepPhased"), text(form, "sepUnphased")} - {""}
     parts = tuple(map(str.strip, re.split("|".join(map(re.escape, sorted(separators, key=len)[::-1])), spelling)))
-    return () if unknown.intersection(parts) else parts
+    return MISSING_CALL if unknown.intersection(parts) else parts
 
 
 def decode(
@@ -50,10 +50,10 @@ def decode(
         block = slice(start, start + BLOCK)
         counts += np.bincount(grid.codes[block][~multiallelic[block]].ravel(), minlength=len(calls))
     # What is written only at variants that are left out has no say.
-    calls = [call if count else () for call, count in zip(calls, counts, strict=True)]
+    calls = [call if count else MISSING_CALL for call, count in zip(calls, counts, strict=True)]
     words = [call for call, is_number in zip(calls, numeric, strict=True) if not is_number and set(call) - {"-"}]
     if not words:
-        numbers = [call if is_number else () for call, is_number in zip(calls, numeric, strict=True)]
+        numbers = [call if is_number else MISSING_CALL for call, is_number in zip(calls, numeric, strict=True)]
         genotypes, notes = _from_numbers(grid, numbers, markers, multiallelic, ploidy, single_digit)
     elif counts[numeric].any():
         raise DataError(
@@ -120,6 +120,7 @@ def _from_numbers(
             fault=fault,
         )
 
+    # Settle the ploidy, and what a call of one number means.
     ploidy = ploidy or max((len(call) for call in calls if len(call) > 1), default=2)
     singles = {code: float(call[0]) for code, call in enumerate(calls) if len(call) == 1 and float(call[0])}
     meaning = _single_digit_meaning(calls, grid.form, single_digit)
@@ -131,6 +132,8 @@ def _from_numbers(
                 "could be a dosage or a homozygote of that allele. Set `single_digit` to dosage or homozygote.",
             ),
         )
+
+    # Give each spelling its dosage.
     dosages = np.full(len(calls), MISSING, np.float32)
     has_third_allele = np.zeros(len(calls), bool)
     for code, call in enumerate(calls):
@@ -158,6 +161,8 @@ def _from_numbers(
             alleles = list(map(int, call))
             dosages[code] = alleles.count(1) * ploidy // len(call)
             has_third_allele[code] = max(alleles) > 1
+
+    # Leave out the variants with a third allele, and look up the calls of the others.
     left_out = multiallelic | has_third_allele[grid.codes].any(axis=1) if has_third_allele.any() else multiallelic
     if has_third_allele.any() and all(len(call) < 2 for call in calls):
         raise refusal(

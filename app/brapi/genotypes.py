@@ -95,6 +95,12 @@ def reconciled(genotypes: Genotypes, plants: list[str]) -> tuple[Genotypes, list
             samples.append((plant, np.where(disputed | (highest < 0), MISSING, means).astype(repeats.dtype)))
             joined.append(plant)
             lost += int(disputed.sum())
+    names, calls = zip(*samples, strict=True)
+    return replace(genotypes, samples=list(names), calls=np.stack(calls)), _on_call_sets(joined, lost, discordant)
+
+
+def _on_call_sets(joined: list[str], lost: int, discordant: list[str]) -> list[Notice]:
+    """Warnings of plants whose call sets were joined, at the cost of `lost` calls, and of those kept apart."""
     warnings = []
     if joined:
         warnings.append(
@@ -118,8 +124,7 @@ def reconciled(genotypes: Genotypes, plants: list[str]) -> tuple[Genotypes, list
                 plants=discordant,
             )
         )
-    names, calls = zip(*samples, strict=True)
-    return replace(genotypes, samples=list(names), calls=np.stack(calls)), warnings
+    return warnings
 
 
 def _members(server: Server, entity: str, variant_set: str, declared: int | None) -> dict[str, Json]:

@@ -68,18 +68,17 @@ def paged(fetch: Fetch, entity: str) -> Iterator[Json]:
             # The first page shows the size that the server really uses, and the count before it can drift.
             paging["pageSize"] = size
             declared_pages = count(pagination, "totalPages") or 0
-            declared = total if total is not None and total >= size + (declared_pages > 1) else None
+            declared = _credible_total(total, size, declared_pages)
         ends = repr((rows[:1], rows[-1:]))
         if not rows or ends in page_ends:
             break
         page_ends.add(ends)
         if key:
-            fresh = {text(row, key) or f"{page}\0{index}": row for index, row in enumerate(rows)}
-            rows = reply["result"]["data"] = [row for id, row in fresh.items() if id not in seen]
-            seen.update(fresh)
+            rows = reply["result"]["data"] = _unseen_rows(rows, key, page, seen)
             require_within(f"The list of {entity}", len(seen), MOST_ROWS, "rows")
         found += len(rows)
         yield reply
+        # Stop at the declared count, or at a page with nothing new. Otherwise ask for the next.
         is_last_page = found >= (total or 0) or size < paging["pageSize"]
         if declared is not None and found >= declared and is_last_page:
             return
@@ -88,10 +87,25 @@ def paged(fetch: Fetch, entity: str) -> Iterator[Json]:
         token = text(pagination, "nextPageToken")
         if token:
             paging["pageToken"] = token
+    # The pages ran out, so refuse a list that is shorter than the server declared.
     if declared is not None and found < declared:
         raise truncated(entity, found, declared)
     if declared is None and found and page < declared_pages:
         raise truncated(f"pages of {entity}", page, declared_pages)
+
+
+def _credible_total(total: int | None, first_page_size: int, pages: int) -> int | None:
+    """The declared number of rows, unless the first page belies it, as when a server counts only that page."""
+    least = first_page_size + (pages > 1)
+    return total if total is not None and total >= least else None
+
+
+def _unseen_rows(rows: list[Json], key: str, page: int, seen: set[str]) -> list[Json]:
+    """The rows whose IDs are not yet in `seen`, to which they are added. A row without an ID is always new."""
+    row_of_id = {text(row, key) or f"{page}\0{index}": row for index, row in enumerate(rows)}
+    unseen = [row for id, row in row_of_id.items() if id not in seen]
+    seen.update(row_of_id)
+    return unseen
 
 
 def search_result(reply: Json, entity: str) -> str | None:

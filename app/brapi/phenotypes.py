@@ -57,18 +57,7 @@ def read_studies(
     studies = {id: record(server, "studies", id) for id in ids}
     titles = _distinct({id: text(study, "studyName") or id for id, study in studies.items()})
     name = ", ".join(titles.values())[:LONGEST_TITLE]
-    units: list[Json] = []
-    designs: list[Cells] = []
-    observed: list[list[Observation]] = []
-    variables: dict[str, Json] = {}
-    for done, (id, study) in enumerate(studies.items()):
-        own = list(records(server, "observationunits", studyDbId=id))
-        progress((done + UNITS_SHARE) / len(studies))
-        shared = {"study": titles[id], "year": _year(server, study), "location": text(study, "locationName")}
-        units += own
-        designs += [shared | design_of(unit) for unit in own]
-        observed += _observations(server, id, own, variables)
-        progress((done + 1) / len(studies))
+    units, designs, observed, variables = _fetch_units(server, studies, titles, progress)
     plants = (
         [text(unit, "germplasmDbId") for unit in units] if id_from == "germplasm_id" else germplasm_names(server, units)
     )
@@ -87,7 +76,37 @@ def read_studies(
     check_size(name, len(rows), len(DESIGN) + len(variables))
     admit_scores(name, len(rows), len(DESIGN) + len(variables))
     headers = _distinct({id: text(row, "observationVariableName") or id for id, row in variables.items()}, DESIGN)
-    columns = {column: [design.get(column) or None for design, _ in rows] for column in DESIGN}
+    columns, warnings = _design_columns([design for design, _ in rows])
+    columns |= {header: [values.get(id) or None for _, values in rows] for id, header in headers.items()}
+    orphans = [design.get("unit") for plant, design in zip(plants, designs, strict=True) if not plant]
+    warnings += _on_units(orphans, extra=len(rows) - len(units) + len(orphans))
+    scales = {headers[id]: _scale(id, row) for id, row in variables.items()}
+    table = Phenotypes(name, ID, [design[ID] for design, _ in rows], list(range(1, len(rows) + 1)), columns)
+    return name, table, Understood(id_column=ID, studies=ids, scales=scales, warnings=warnings)
+
+
+def _fetch_units(
+    server: Server, studies: dict[str, Json], titles: dict[str, str], progress: Callable[[float], None]
+) -> tuple[list[Json], list[Cells], list[list[Observation]], dict[str, Json]]:
+    """The studies' units, each unit's design and observations, and the observed variables by ID."""
+    units: list[Json] = []
+    designs: list[Cells] = []
+    observed: list[list[Observation]] = []
+    variables: dict[str, Json] = {}
+    for done, (id, study) in enumerate(studies.items()):
+        own = list(records(server, "observationunits", studyDbId=id))
+        progress((done + UNITS_SHARE) / len(studies))
+        shared = {"study": titles[id], "year": _year(server, study), "location": text(study, "locationName")}
+        units += own
+        designs += [shared | design_of(unit) for unit in own]
+        observed += _observations(server, id, own, variables)
+        progress((done + 1) / len(studies))
+    return units, designs, observed, variables
+
+
+def _design_columns(designs: list[Cells]) -> tuple[dict[str, list[str | None]], list[Notice]]:
+    """The columns of the design that say anything, and a warning if the units are of several levels."""
+    columns = {column: [design.get(column) or None for design in designs] for column in DESIGN}
     warnings = []
     levels = sorted(set(filter(None, columns["level"])))
     if len(levels) > 1:
@@ -102,9 +121,12 @@ def read_studies(
         )
     else:
         del columns["level"]
-    columns = {column: cells for column, cells in columns.items() if any(cells)}
-    columns |= {header: [values.get(id) or None for _, values in rows] for id, header in headers.items()}
-    orphans = [design.get("unit") for plant, design in zip(plants, designs, strict=True) if not plant]
+    return {column: cells for column, cells in columns.items() if any(cells)}, warnings
+
+
+def _on_units(orphans: list[str | None], extra: int) -> list[Notice]:
+    """Warnings of units without germplasm, and of the `extra` records that repeated observations give."""
+    warnings = []
     if orphans:
         warnings.append(
             Notice(
@@ -114,7 +136,6 @@ def read_studies(
                 units=orphans,
             )
         )
-    extra = len(rows) - len(units) + len(orphans)
     if extra:
         warnings.append(
             Notice(
@@ -123,9 +144,7 @@ def read_studies(
                 count=extra,
             )
         )
-    scales = {headers[id]: _scale(id, row) for id, row in variables.items()}
-    table = Phenotypes(name, ID, [design[ID] for design, _ in rows], list(range(1, len(rows) + 1)), columns)
-    return name, table, Understood(id_column=ID, studies=ids, scales=scales, warnings=warnings)
+    return warnings
 
 
 def design_of(unit: Json) -> Cells:

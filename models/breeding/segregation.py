@@ -59,31 +59,43 @@ class Segregation:
     ) -> np.ndarray:
         """Return the [parent, parent] variances that the effects' covariance S adds.
 
-        R * S is banded and symmetric, so only strips of its lower half are made.
+        Here M = R * S, which is banded and symmetric, so only strips of its lower half are made.
         """
-        morgans = self.linkage.morgans
+        places = len(self.linkage.morgans)
         lines = self.progeny == "lines"
-        by_dosage = np.empty_like(self.dosages)
+        m_times_dosages = np.empty_like(self.dosages)
 
-        def within_parents(rows: slice) -> np.ndarray:
-            progress(rows.start / len(morgans))
-            near = slice(int(np.searchsorted(morgans, morgans[rows.start] - REACH)), rows.stop)
-            apart = np.abs((morgans[rows, None] - morgans[near]).astype(np.float32))
-            correlations = np.exp(-2 * np.minimum(apart, REACH)) * (apart < REACH)
+        def add_strip(rows: slice) -> np.ndarray:
+            """Return these rows' share of each parent's form in h. For lines, also fill them in `m_times_dosages`."""
+            progress(rows.start / places)
+            near, correlations = self._correlations_in_reach(rows)
             strip = covariance.strip(rows, near) * correlations
-            strip[:, : rows.start - near.start] *= 2
+            before_rows = slice(rows.start - near.start)
+            strip[:, before_rows] *= 2  # these entries also stand for their mirror images in the omitted upper half
             if lines:
-                np.matmul(strip, self.dosages[near], out=by_dosage[rows])
-                strip *= 1 + correlations
-            forms = np.zeros(self.phases.shape[1])
-            heterozygous = self.phases[rows].any(axis=0)
-            mixed = slice(None) if heterozygous.mean() > 0.5 else np.flatnonzero(heterozygous)  # a slice copies nothing
-            forms[mixed] = np.einsum("mp,mp->p", self.phases[rows, mixed], strip @ self.phases[near, mixed])
-            return forms
+                np.matmul(strip, self.dosages[near], out=m_times_dosages[rows])
+                strip *= 1 + correlations  # M becomes M + R * M
+            return self._phase_forms(strip, rows, near)
 
-        parts = each_in_parallel(within_parents, blocks(len(morgans), PLACES_AT_ONCE))
-        within = sum(parts, np.zeros(self.phases.shape[1]))
-        return _of_pairs(within, self.dosages.T @ by_dosage if lines else None)
+        shares = each_in_parallel(add_strip, blocks(places, PLACES_AT_ONCE))
+        within = sum(shares, np.zeros(self.phases.shape[1]))
+        return _of_pairs(within, self.dosages.T @ m_times_dosages if lines else None)
+
+    def _correlations_in_reach(self, rows: slice) -> tuple[slice, np.ndarray]:
+        """The places from `REACH` before the rows to their end, and R between the rows and those places."""
+        morgans = self.linkage.morgans
+        near = slice(int(np.searchsorted(morgans, morgans[rows.start] - REACH)), rows.stop)
+        apart = np.abs((morgans[rows, None] - morgans[near]).astype(np.float32))
+        return near, np.exp(-2 * np.minimum(apart, REACH)) * (apart < REACH)
+
+    def _phase_forms(self, strip: np.ndarray, rows: slice, near: slice) -> np.ndarray:
+        """Each parent's h[rows]' strip h[near]. It is 0 for a parent that is homozygous in all the rows."""
+        is_heterozygous = self.phases[rows].any(axis=0)
+        # If most parents are heterozygous, taking all is quicker, as a slice copies nothing.
+        parents = slice(None) if is_heterozygous.mean() > 0.5 else np.flatnonzero(is_heterozygous)
+        forms = np.zeros(self.phases.shape[1])
+        forms[parents] = np.einsum("mp,mp->p", self.phases[rows, parents], strip @ self.phases[near, parents])
+        return forms
 
 
 def _of_pairs(within: np.ndarray, products: np.ndarray | None = None) -> np.ndarray:

@@ -7,6 +7,7 @@ what its cells show.
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import takewhile
@@ -82,7 +83,7 @@ class Column:
         return []
 
     @property
-    def is_titled(self) -> bool:
+    def is_named_like_ids(self) -> bool:
         """Whether it is named like a column of IDs."""
         return any(named(pattern, [self.name]) for pattern in (ID_NAME, SEED_NAME))
 
@@ -132,7 +133,7 @@ class Column:
     @cached_property
     def is_credible_id(self) -> bool:
         """Whether it is named like an ID, and its cells are not like those of sites, rows or places in a plot."""
-        if not self.is_titled or self.counts_rows:
+        if not self.is_named_like_ids or self.counts_rows:
             return False
         if len(self.cells) < FEW_RECORDS or not named(VAGUE_NAME, [self.name]):
             return True
@@ -150,12 +151,13 @@ def likely_columns(table: dict[str, Cells]) -> list[str]:
 
 def _best_claims(columns: list[Column]) -> list[Column]:
     """The columns that could hold the plants, and that no other rules out."""
-    titles = titled_columns([column.name for column in columns])
-    titled = [column for column in columns if column.name in titles]
-    if len(titled) == 1 and titled[0].is_credible_id:
-        return titled
+    id_names = best_id_names([column.name for column in columns])
+    best_named = [column for column in columns if column.name in id_names]
+    if len(best_named) == 1 and best_named[0].is_credible_id:
+        return best_named
     factors = factor_columns(columns)
-    candidates = titled + [column for column in factors if column not in titled and _could_be_plants(column, factors)]
+    others = [column for column in factors if column not in best_named and _could_be_plants(column, factors)]
+    candidates = best_named + others
     likely = [column for column in candidates if not any(_is_ruled_out(column, rival, factors) for rival in candidates)]
     if len(likely) == 1:
         likely += _numbered_within(likely[0], factors)
@@ -180,7 +182,7 @@ def _with_complete_rivals(likely: list[Column], columns: list[Column]) -> list[C
     return [column for column in factor_columns(columns) if is_rival(column)] + likely
 
 
-def titled_columns(names: list[str]) -> list[str]:
+def best_id_names(names: list[str]) -> list[str]:
     """Return the columns whose names alone give them the best claim to hold the IDs."""
     plainly = [name for name in names if plain(name) == "id"] or named(GERMPLASM_NAME, names)
     return plainly or named(ID_NAME, names) or named(SEED_NAME, names)[-1:]
@@ -191,35 +193,56 @@ def factor_columns(columns: list[Column]) -> list[Column]:
     leading = list(takewhile(_is_no_measurement, columns[:-1][:LEADING]))
     design_key = cache(lambda: _design_key(leading))
 
-    def is_factor(column: Column) -> bool:
-        is_first = column is columns[0]
-        is_filled = is_first or column.cells.count(None) <= MOST_BLANKS * len(column.cells)
-        if not is_filled or column.levels < 2:
+    def is_factor(place: int, column: Column) -> bool:
+        is_first = place == 0
+        may_be_label = column.is_named_like_ids or (place < LEADING and (column in leading or column.is_text))
+        if not (may_be_label and _is_filled_with_labels(column, is_first)):
             return False
-        if column.is_titled:
+        if column.is_named_like_ids:  # Plant: P1, P2 or 1, 2, but not 1.5, 2.3
             return column.is_text or bool(column.numbers)
-        is_varied = column.levels >= min(MANY, VARIED * len(column.cells))
         if column not in leading:
-            return column.is_text and is_varied and _holds_names(column) and not _holds_remarks(column)
+            return _is_late_factor(column)
         if column.is_text:
-            if is_first and column.is_unique:
-                return True
-            return _holds_names(column) and (is_first or is_varied or column.is_even or column in design_key())
-        if not column.numbers:
-            return False
-        return (is_first and is_varied) or column.is_even or _holds_serial_numbers(column) or column in design_key()
+            return _is_text_factor(column, is_first, design_key)
+        return _is_number_factor(column, is_first, design_key)
 
-    def may_be_label(place: int, column: Column) -> bool:
-        if column.is_titled:
-            return True
-        return place < LEADING and (column in leading or column.is_text)
+    return [column for place, column in enumerate(columns) if is_factor(place, column)]
 
-    return [column for place, column in enumerate(columns) if may_be_label(place, column) and is_factor(column)]
+
+def _is_filled_with_labels(column: Column, is_first: bool) -> bool:
+    """Whether it has two labels or more and, unless it comes first, few blanks: A, B, A, but not A, A, A."""
+    is_filled = is_first or column.cells.count(None) <= MOST_BLANKS * len(column.cells)
+    return is_filled and column.levels >= 2
+
+
+def _is_varied(column: Column) -> bool:
+    """Whether it has many labels, or they hardly repeat: A, B, C, A, but not A, B, A, B."""
+    return column.levels >= min(MANY, VARIED * len(column.cells))
+
+
+def _is_late_factor(column: Column) -> bool:
+    """Whether a column that is last, or follows a measurement, holds names: Catuai, Geisha, but not `lost to frost`."""
+    return column.is_text and _is_varied(column) and _holds_names(column) and not _holds_remarks(column)
+
+
+def _is_text_factor(column: Column, is_first: bool, design_key: Callable[[], list[Column]]) -> bool:
+    """Whether leading text labels the records: North, South, North, South, but not readings such as 10MR, 40S."""
+    if is_first and column.is_unique:
+        return True
+    return _holds_names(column) and (is_first or _is_varied(column) or column.is_even or column in design_key())
+
+
+def _is_number_factor(column: Column, is_first: bool, design_key: Callable[[], list[Column]]) -> bool:
+    """Whether leading numbers label the records: blocks 1, 2, 1, 2, but not scores such as 3, 3, 7, 3."""
+    if not column.numbers:
+        return False
+    opens_table = is_first and _is_varied(column)
+    return opens_table or column.is_even or _holds_serial_numbers(column) or column in design_key()
 
 
 def _is_no_measurement(column: Column) -> bool:
     """Whether a column holds text, IDs, whole numbers or nothing."""
-    return column.is_text or column.is_titled or not column.glance or bool(column.numbers)
+    return column.is_text or column.is_named_like_ids or not column.glance or bool(column.numbers)
 
 
 def _holds_serial_numbers(column: Column) -> bool:
@@ -273,7 +296,7 @@ def _tell_records_apart(columns: list[Column]) -> bool:
 
 def _could_be_plants(column: Column, factors: list[Column]) -> bool:
     """Whether a factor could hold the plants. A few labels do only in a trial's design, not as classes of samples."""
-    if column.is_titled:
+    if column.is_named_like_ids:
         return True
     if column.is_layout:
         return False
@@ -292,17 +315,17 @@ def _is_ruled_out(column: Column, rival: Column, factors: list[Column]) -> bool:
     if _numbers_the_names_in(column, rival):
         return True
     if column.is_parent and not rival.is_parent and rival.levels > column.levels:  # a family has several plants
-        return rival.is_titled or not rival.counts_rows
-    if column.is_credible_id:  # it yields only to another title, over far finer labels
-        return rival.is_titled and rival.is_unique and _is_group(column, rival, factors)
-    if column.is_titled:
+        return rival.is_named_like_ids or not rival.counts_rows
+    if column.is_credible_id:  # it yields only to another column named like IDs, with far finer labels
+        return rival.is_named_like_ids and rival.is_unique and _is_group(column, rival, factors)
+    if column.is_named_like_ids:
         return _doubtful_id_yields(column, rival, factors)
-    return _untitled_yields(column, rival, factors)
+    return _otherwise_named_yields(column, rival, factors)
 
 
 def _numbers_the_names_in(column: Column, names: Column) -> bool:
     """Whether a column gives a number to each name in a column of IDs. An entry's name is surer than its number."""
-    is_number_beside_name = bool(column.numbers) and names.is_text and names.is_titled
+    is_number_beside_name = bool(column.numbers) and names.is_text and names.is_named_like_ids
     return is_number_beside_name and len(names.cells) >= FEW_RECORDS and are_paired(names, column)
 
 
@@ -318,13 +341,13 @@ def _doubtful_id_yields(column: Column, rival: Column, factors: list[Column]) ->
     return _yields_by_labels(column, rival, factors)
 
 
-def _untitled_yields(column: Column, rival: Column, factors: list[Column]) -> bool:
+def _otherwise_named_yields(column: Column, rival: Column, factors: list[Column]) -> bool:
     """Whether a column that is not named like an ID yields to a rival."""
     if rival.is_credible_id:
         return True
     if not column.counts_rows:
         return _yields_by_labels(column, rival, factors)
-    if rival.is_titled and rival.is_unique:
+    if rival.is_named_like_ids and rival.is_unique:
         return True
     # Numbers of rows stay candidates only beside other such numbers, or beside coarse groups.
     return not (rival.counts_rows or _is_group(rival, column, factors) or _is_category(rival, factors))
@@ -334,10 +357,10 @@ def _yields_by_labels(column: Column, rival: Column, factors: list[Column]) -> b
     """Whether a column yields to a rival that has names for its numbers, or far finer labels."""
     if rival.is_text and rival.levels >= column.levels:
         # Names go before as many numbers or fewer, which count blocks or the plants of a plot.
-        if column.numbers and not (rival.is_parent and column.is_titled):
+        if column.numbers and not (rival.is_parent and column.is_named_like_ids):
             may_number_entries = rival.is_unique and not column.is_unique and column.levels >= MANY
             return not may_number_entries
-        if rival.is_titled:
+        if rival.is_named_like_ids:
             return True
     return _is_group(column, rival, factors) or (rival.counts_rows and _is_category(column, factors))
 

@@ -71,7 +71,7 @@ def _names_without_copies(matches: list[Match]) -> list[str]:
 
 
 def _may_hold_ids(column: Column) -> bool:
-    return bool(column.is_text or column.is_titled or column.numbers)
+    return bool(column.is_text or column.is_named_like_ids or column.numbers)
 
 
 def _match(column: Column, names: set[str], numbers: list[int], plants: int) -> Match:
@@ -96,37 +96,61 @@ def _among_numbers(matches: list[Match], expected: list[Match], factors: list[Co
     is_settled_on_labels = is_settled and not first.column.counts_rows
     if is_settled_on_labels and first.is_substantial:
         return expected
-
-    def is_plausible(match: Match) -> bool:
-        column = match.column
-        is_list = (column.is_unique or column.is_even) and match.count >= max(MANY, NEARLY_ALL * column.levels)
-        is_other_label = column.is_layout or column.is_parent
-        could_be_plants = not is_other_label and (column in factors or is_list)
-        return match in expected or could_be_plants
-
-    plausible = [match for match in matches if match.is_substantial and is_plausible(match)]
+    substantial = [match for match in matches if match.is_substantial]
+    plausible = [match for match in substantial if match in expected or _behaves_like_plants(match, factors)]
     row_numbers = [match for match in plausible if match.column.counts_rows]
     labels = [match for match in plausible if match not in row_numbers and (match in expected or match.count >= MANY)]
+    if not labels:
+        return _among_row_numbers(row_numbers, expected, is_settled)
+    if is_settled_on_labels:
+        return _in_place_of(first, labels)
+    return _labels_before_rows(labels, row_numbers)
+
+
+def _behaves_like_plants(match: Match, factors: list[Column]) -> bool:
+    """Whether a column is a factor or a list of known IDs, and not named like another label, as `Block` or `Sire`."""
+    column = match.column
+    is_list = (column.is_unique or column.is_even) and match.count >= max(MANY, NEARLY_ALL * column.levels)
+    is_other_label = column.is_layout or column.is_parent
+    return not is_other_label and (column in factors or is_list)
+
+
+def _in_place_of(unmatched: Match, labels: list[Match]) -> list[Match]:
+    """The labels to offer where the column that the table suggests is not among the genotypes.
+
+    Its twin comes first: `Entry` 1, 2, 1, 2 beside `Name` Catuai, Geisha, Catuai, Geisha.
+    """
+    twins = [match for match in labels if are_paired(match.column, unmatched.column)]
     close = [match for match in labels if match.is_close]
-    if labels and is_settled_on_labels:  # what the table shows is not among the genotypes
-        twins = [match for match in labels if are_paired(match.column, first.column)]
-        return twins or close or [first, *labels]
-    if labels:
-        found = close or labels
-        if all(map(_outweighs_rows, found)):
-            return found
-        rivals = [match for match in row_numbers if match.column.is_titled]
-        return rivals + found
+    return twins or close or [unmatched, *labels]
+
+
+def _labels_before_rows(labels: list[Match], row_numbers: list[Match]) -> list[Match]:
+    """The closest labels. Unless they outweigh numbers of rows, an `ID` of 1, 2, 3 is offered with them."""
+    found = [match for match in labels if match.is_close] or labels
+    if all(map(_outweighs_rows, found)):
+        return found
+    rivals = [match for match in row_numbers if match.column.is_named_like_ids]
+    return rivals + found
+
+
+def _among_row_numbers(row_numbers: list[Match], expected: list[Match], is_settled: bool) -> list[Match]:
+    """What to offer where only columns that count the rows match; or nothing, to keep the likely columns.
+
+    An `ID` of 1, 2, 3 is taken beside names that occur once each. Beside names that repeat, both are offered.
+    """
+    first = expected[0]
     if not row_numbers or (is_settled and first in row_numbers):
         return []
-    is_alone = row_numbers[0].is_close and (row_numbers[0] in expected or first.column.is_unique)
-    is_twin = row_numbers[0].column.is_titled and is_settled and first.column.is_unique
+    numbering = row_numbers[0]
+    is_alone = numbering.is_close and (numbering in expected or first.column.is_unique)
+    is_twin = numbering.column.is_named_like_ids and is_settled and first.column.is_unique
     if is_alone or is_twin:
-        return row_numbers[:1]
+        return [numbering]
     return expected + [match for match in row_numbers if match not in expected]
 
 
 def _outweighs_rows(match: Match) -> bool:
     """Whether a column is the plants' even if a column named like an ID numbers the rows, and matches too."""
     column = match.column
-    return column.is_titled or (not column.is_unique and (match.is_close or not column.is_run))
+    return column.is_named_like_ids or (not column.is_unique and (match.is_close or not column.is_run))

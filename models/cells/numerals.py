@@ -94,6 +94,7 @@ def to_numbers(
         shown = shown or shown_by_file()
         return sign if (shown == {","} if sign == "," else "," not in shown) else None
 
+    # Give each spelling one value. `values` holds what it would be with each decimal mark.
     numbers: dict[str | None, float] = {}
     for cell, values in found.items():
         if decimal:

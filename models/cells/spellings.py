@@ -45,7 +45,7 @@ def respelled(phenotypes: Phenotypes, id_columns: Collection[str] = ()) -> tuple
         if name == phenotypes.id_column:
             usual = _usual_spellings(_slips_of_ids(column, phenotypes))
             ids = [usual.get(id, id) for id in ids]
-        elif name in id_columns or column.is_titled:
+        elif name in id_columns or column.is_named_like_ids:
             usual = {}
         else:
             usual = _usual_spellings(_slips_of_labels(column, phenotypes.missing or []))

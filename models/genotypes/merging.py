@@ -63,18 +63,37 @@ def merge(
     matching = alignment.matching
     _require_shared_markers(earlier, later, matching, join_panels)
     new = np.setdiff1d(np.arange(len(later.markers)), matching.columns)
-    shape = len(earlier.samples) + len(later.samples), len(earlier.markers) + len(new)
-    if shape[0] * shape[1] > most_calls:
+    most_samples = len(earlier.samples) + len(later.samples)
+    marker_count = len(earlier.markers) + len(new)
+    if most_samples * marker_count > most_calls:
         raise DataError(
             "too_many_calls",
             "{samples:,} samples by {markers:,} markers are over the limit of {limit:,} calls.",
-            samples=shape[0],
-            markers=shape[1],
+            samples=most_samples,
+            markers=marker_count,
             limit=most_calls,
         )
     repeats, discordant = _repeats(earlier, later, matching, min_concordance)
     _refuse_namesakes(list(repeats.values()))
 
+    samples, calls, conflicts = _stacked_calls(earlier, later, matching, new, repeats, discordant)
+    markers, on_maps = _joined(earlier.markers, later.markers, matching, new, allele_settings.strand)
+    warnings = _unmerged(earlier, later, matching, list(repeats.values())) + on_maps
+    warnings += _on_disagreements(earlier.markers, discordant, conflicts)
+    genotypes = Genotypes(samples, markers, calls, earlier.ploidy)
+    return Merged(genotypes, alignment, list(repeats.values()), conflicts, warnings)
+
+
+def _stacked_calls(
+    earlier: Genotypes,
+    later: Genotypes,
+    matching: Matching,
+    new: np.ndarray,
+    repeats: dict[str, Repeat],
+    discordant: np.ndarray,
+) -> tuple[list[str], np.ndarray, int]:
+    """Both batches' samples, their calls at the earlier and the `new` markers, and the number of calls in conflict."""
+    shape = len(earlier.samples) + len(later.samples), len(earlier.markers) + len(new)
     calls = np.empty(shape, np.result_type(earlier.calls, later.calls))
     samples = list(earlier.samples)
     calls[: len(samples), : len(earlier.markers)] = earlier.calls
@@ -93,9 +112,12 @@ def merge(
             else:
                 calls[len(samples)] = row
                 samples.append(repeats[id].kept_as if id in repeats else id)
+    return samples, calls[: len(samples)], conflicts
 
-    markers, on_maps = _joined(earlier.markers, later.markers, matching, new, allele_settings.strand)
-    warnings = _unmerged(earlier, later, matching, list(repeats.values())) + on_maps
+
+def _on_disagreements(markers: Markers, discordant: np.ndarray, conflicts: int) -> list[Notice]:
+    """Warnings of the markers and the calls at which repeated samples disagree."""
+    warnings = []
     if len(discordant):
         warnings.append(
             Notice(
@@ -103,7 +125,7 @@ def merge(
                 "At {count} markers many repeated samples disagree, so the earlier calls stand and this batch's "
                 "are missing: {markers}.",
                 count=len(discordant),
-                markers=[earlier.markers.names[marker] for marker in discordant],
+                markers=[markers.names[marker] for marker in discordant],
             )
         )
     if conflicts:
@@ -114,8 +136,7 @@ def merge(
                 calls=conflicts,
             )
         )
-    genotypes = Genotypes(samples, markers, calls[: len(samples)], earlier.ploidy)
-    return Merged(genotypes, alignment, list(repeats.values()), conflicts, warnings)
+    return warnings
 
 
 def _unmerged(earlier: Genotypes, later: Genotypes, matching: Matching, repeats: list[Repeat]) -> list[Notice]:

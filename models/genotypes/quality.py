@@ -131,6 +131,7 @@ def check_genotypes(
             )
         )
 
+    # Put the figures into words.
     nearer_names = [family_names[family] if family >= 0 else None for family in nearer]
     findings += _on_duplicates(duplicates)
     findings += _on_families(ids, listed, nearer_names)
@@ -251,20 +252,34 @@ def nearer_families(calls: np.ndarray, families: np.ndarray) -> np.ndarray:
     groups = list(rows_by_label(families, MIN_FAMILY))
     if len(groups) < 2:
         return nearer
+    own, other, nearest = _family_distances(calls, groups)
+    usual = np.array([np.median(own[rows]) for rows in groups])
+    labels = families[[rows[0] for rows in groups]]
+    for family, rows in enumerate(groups):
+        strays = np.isfinite(own[rows]) & (own[rows] > FARTHER * np.maximum(other[rows], usual[family]))
+        strays &= other[rows] <= FARTHER**2 * usual[nearest[rows]] + ERROR_DISTANCE
+        nearer[rows[strays]] = labels[nearest[rows[strays]]]
+    return nearer
+
+
+def _family_distances(calls: np.ndarray, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each sample's distance to its own family, that to the nearest other one, and which of the `groups` that is."""
     calls = np.ascontiguousarray(calls[:, :: math.ceil(calls.shape[1] / MOST_MARKERS)])
     counts, totals, _ = np.stack([kernels.marker_totals(calls, rows) for rows in groups], axis=1)
     means = totals / np.maximum(counts, 1)
     known = (counts > 1).astype(float)
     known_means = known * means
     known_squares = known * means**2
-    own = np.full(len(calls), np.inf)  # the distance to its own family
-    other = np.full(len(calls), np.inf)  # and to the nearest other one
+    own = np.full(len(calls), np.inf)
+    other = np.full(len(calls), np.inf)
     nearest = np.zeros(len(calls), int)
     for family, members in enumerate(groups):
+        # Leaving a sample out of a mean of n stretches its difference from it by n / (n - 1).
         without_itself = known[family] * (counts[family] / np.maximum(counts[family] - 1, 1)) ** 2
         for rows in (members[part] for part in blocks(len(members), 500)):
             called = (calls[rows] >= 0).astype(float)
             dosages = np.maximum(calls[rows], 0).astype(float)
+            # The sum of (x - mean)^2, as x^2 - 2 x mean + mean^2 over the markers that both have.
             squares = dosages**2 @ known.T - 2 * dosages @ known_means.T + called @ known_squares.T
             squares[:, family] = (called * (dosages - means[family]) ** 2) @ without_itself
             shared = called @ known.T
@@ -273,13 +288,7 @@ def nearer_families(calls: np.ndarray, families: np.ndarray) -> np.ndarray:
             distances[:, family] = np.inf
             other[rows] = distances.min(axis=1)
             nearest[rows] = distances.argmin(axis=1)
-    usual = np.array([np.median(own[rows]) for rows in groups])
-    labels = families[[rows[0] for rows in groups]]
-    for family, rows in enumerate(groups):
-        strays = np.isfinite(own[rows]) & (own[rows] > FARTHER * np.maximum(other[rows], usual[family]))
-        strays &= other[rows] <= FARTHER**2 * usual[nearest[rows]] + ERROR_DISTANCE
-        nearer[rows[strays]] = labels[nearest[rows[strays]]]
-    return nearer
+    return own, other, nearest
 
 
 def _numbered(families: list[str | None]) -> tuple[list[str], np.ndarray]:

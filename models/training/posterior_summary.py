@@ -44,6 +44,21 @@ def summarise(
     posterior: Posterior, units: Units, terms: list[str], known: np.ndarray, length_given: bool, warnings: list[Notice]
 ) -> PosteriorFit:
     """Return the posterior as a fit: mean effects, draws for intervals, thresholds and estimates."""
+    linear, deviations, intercept_deviations, columns = _effects(posterior, units, known)
+    thresholds, on_scores = _thresholds(posterior.figures, units)
+    warnings = [*warnings, *on_scores]
+    traces = _traces(posterior, units, terms, len(known))
+    if not posterior.converged:
+        warnings = [*warnings, _not_converged(posterior, length_given)]
+    estimates = _estimates(posterior, traces, terms, length_given) | {"warnings": warnings}
+    thinned = _thinned(posterior, traces)
+    return PosteriorFit(linear, deviations, intercept_deviations, thresholds, columns, estimates, thinned)
+
+
+def _effects(
+    posterior: Posterior, units: Units, known: np.ndarray
+) -> tuple[Linear, list[Deviations], np.ndarray, dict[str, np.ndarray]]:
+    """The mean effects in the scores' units, the draws' deviations from them and the intercept, and marker columns."""
     problem = posterior.chains[0].problem
     figures = posterior.figures
     draws, drawn = posterior.draws()
@@ -60,14 +75,17 @@ def summarise(
     deviations = []
     columns = {}
     for term, (pack, prefix) in enumerate(zip(problem.packs, ["", "dominance_"], strict=False)):
+        # From the sampler's units to those of scores and dosages.
         unit = pack.steps * units.spread
         markers = len(pack.offsets)
         mean = means[term, :markers] * unit
         deviation = (draws[:, term] - means[term].astype(np.float32))[:, :markers] * unit
         variance = np.maximum(squares[term, :markers] * unit**2 - mean**2, 0)
+        # The sampler's markers are centred, so their offsets move into the intercept.
         intercept -= float(pack.offsets @ mean)
         intercept_deviations -= deviation @ pack.offsets
         inclusion = inclusions[term, :markers]
+        # Known markers were sampled as fixed effects, which now join the additive ones.
         if term == 0:
             own = slice(1, 1 + len(known))
             fixed = figures["fixed_effects"][..., own].mean(axis=(0, 1))
@@ -81,24 +99,18 @@ def summarise(
         columns[f"{prefix}effect_sd"] = np.sqrt(variance)
         if not problem.priors[term].lasso:
             columns[f"{prefix}inclusion_probability"] = inclusion
+    return Linear(intercept, *effects), deviations, intercept_deviations, columns
 
-    thresholds = None
-    if units.classes is not None and units.scale is not None:
-        cuts = figures["thresholds"].mean(axis=(0, 1))
-        thresholds = Thresholds(
-            cuts - cuts[0], units.classes, units.scale, 1 + float(figures["factor_variance"].mean())
-        )
-        unseen = [f"{score:g}" for score in np.setdiff1d(units.scale, units.classes)]
-        if unseen:
-            warning = Notice("unseen_scores", "No plant scored {scores}, so its probability is 0.", scores=unseen)
-            warnings = [*warnings, warning]
-    traces = _traces(posterior, units, terms, len(known))
-    if not posterior.converged:
-        warnings = [*warnings, _not_converged(posterior, length_given)]
-    estimates = _estimates(posterior, traces, terms, length_given) | {"warnings": warnings}
-    linear = Linear(intercept, *effects)
-    thinned = _thinned(posterior, traces)
-    return PosteriorFit(linear, deviations, intercept_deviations, thresholds, columns, estimates, thinned)
+
+def _thresholds(figures: dict[str, np.ndarray], units: Units) -> tuple[Thresholds | None, list[Notice]]:
+    """The mean thresholds of an ordinal trait, and a warning of scores that no plant has."""
+    if units.classes is None or units.scale is None:
+        return None, []
+    cuts = figures["thresholds"].mean(axis=(0, 1))
+    thresholds = Thresholds(cuts - cuts[0], units.classes, units.scale, 1 + float(figures["factor_variance"].mean()))
+    unseen = [f"{score:g}" for score in np.setdiff1d(units.scale, units.classes)]
+    warning = Notice("unseen_scores", "No plant scored {scores}, so its probability is 0.", scores=unseen)
+    return thresholds, [warning] if unseen else []
 
 
 def _traces(posterior: Posterior, units: Units, terms: list[str], known: int) -> dict[str, np.ndarray]:

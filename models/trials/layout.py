@@ -39,27 +39,8 @@ class Layout:
             random = {"id": plant} | random
         covariates = [phenotypes.column_name(column) for column in design.covariates]
         used = sorted({column for columns in [*fixed.values(), *random.values()] for column in columns} - {*plant})
-        own = sorted({*used, *covariates} & {*sheet.names})
-        if own:
-            raise DataError(
-                "trait_in_design",
-                "{columns} holds the trait, so it cannot be in the design too. Leave it out.",
-                columns=own,
-            )
-        if RESIDUAL in random:
-            raise DataError(
-                "term_named_residual",
-                "{term!r} names the residual, which is always fitted. Rename the column.",
-                term=RESIDUAL,
-            )
-        stray = [term for term, columns in nuisance.items() if columns not in random.values() or columns == plant]
-        if stray:
-            raise DataError(
-                "nuisance_not_random",
-                "`nuisance` has {terms}, and takes only terms of `random` other than 'id'. Fixed terms are always "
-                "removed.",
-                terms=stray,
-            )
+        _refuse_trait_in_design(sheet, [*used, *covariates])
+        _check_random_terms(random, nuisance, plant)
 
         def random_term(name: str, columns: list[str]) -> Term:
             levels = sheet.factor(columns)
@@ -130,3 +111,31 @@ def _evident_role(sheet: ScoreSheet, name: str, columns: list[str], levels: np.n
         "part of the layout, like a block. List the random terms to remove in `nuisance`; [] keeps them all.",
         term=name,
     )
+
+
+def _refuse_trait_in_design(sheet: ScoreSheet, columns: list[str]) -> None:
+    """Refuse a design whose columns include one that holds the trait."""
+    own = sorted({*columns} & {*sheet.names})
+    if own:
+        raise DataError(
+            "trait_in_design",
+            "{columns} holds the trait, so it cannot be in the design too. Leave it out.",
+            columns=own,
+        )
+
+
+def _check_random_terms(random: dict[str, list[str]], nuisance: dict[str, list[str]], plant: list[str]) -> None:
+    """Refuse a random term named like the residual, and a nuisance term that is not random or is the plant's."""
+    if RESIDUAL in random:
+        raise DataError(
+            "term_named_residual",
+            "{term!r} names the residual, which is always fitted. Rename the column.",
+            term=RESIDUAL,
+        )
+    stray = [term for term, columns in nuisance.items() if columns not in random.values() or columns == plant]
+    if stray:
+        raise DataError(
+            "nuisance_not_random",
+            "`nuisance` has {terms}, and takes only terms of `random` other than 'id'. Fixed terms are always removed.",
+            terms=stray,
+        )

@@ -44,13 +44,7 @@ def check_scores(phenotypes: Phenotypes) -> ScoreChecks:
             column = phenotypes.scores(name)
         except DataError as error:
             if _are_mostly_scores(labels) and not _is_factor(name):
-                findings.append(
-                    Notice(
-                        "unusable_scores",
-                        "A column of mostly numbers cannot be used as scores. {cause}",
-                        cause=error.notice,
-                    )
-                )
+                findings.append(_unusable_scores(error))
             continue
         huge = np.abs(column) > LARGEST_SCORE
         if np.isnan(column).all():
@@ -64,16 +58,21 @@ def check_scores(phenotypes: Phenotypes) -> ScoreChecks:
             if not _is_factor(name):
                 findings += _on_outliers(phenotypes, name, column, far)
                 is_scored |= ~np.isnan(column)
-    if empty:
-        findings.append(
-            Notice(
-                "empty_columns",
-                "{subject} empty: {columns}.",
-                subject=counted(empty, "column is", "columns are"),
-                columns=empty,
-            )
-        )
+    findings += _on_empty_columns(empty)
     return ScoreChecks(distributions, set(compress(phenotypes.ids, is_scored)), findings)
+
+
+def _unusable_scores(error: DataError) -> Notice:
+    """The finding on a column that seems meant for scores, but cannot be read as such."""
+    return Notice("unusable_scores", "A column of mostly numbers cannot be used as scores. {cause}", cause=error.notice)
+
+
+def _on_empty_columns(names: list[str]) -> list[Notice]:
+    """A finding on the empty columns, if there are any."""
+    if not names:
+        return []
+    subject = counted(names, "column is", "columns are")
+    return [Notice("empty_columns", "{subject} empty: {columns}.", subject=subject, columns=names)]
 
 
 def _are_mostly_scores(labels: list[str]) -> bool:

@@ -70,6 +70,7 @@ def intern_row(
     known = slots[-1, 0]
     count = cell = start = filled = labels_end = 0
     while start <= size:
+        # Find the cell's end, packing its bytes into a key. Quoted, padded and long cells take the slow route.
         first = start
         key = 1
         byte = QUOTE
@@ -86,6 +87,7 @@ def intern_row(
         if cell < width and is_label[np.uintp(cell)]:
             labels_end = end
         elif cell < width:
+            # Probe the hash table for the key, and give a new spelling the next code.
             slot = np.uintp((key * SCATTER >> 40) & (SLOTS - 1))  # an unsigned index is not checked for its sign
             while slots[slot, 0] != key and slots[slot, 0] != 0:
                 slot = np.uintp((np.intp(slot) + 1) & (SLOTS - 1))

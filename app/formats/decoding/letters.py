@@ -13,7 +13,15 @@ import numpy as np
 from numba import njit
 
 from app.formats.codings import MOST_PLOIDY
-from app.formats.decoding.spellings import ALLELE, Call, evident_alleles, split_call, symbolic_alleles
+from app.formats.decoding.spellings import (
+    ALLELE,
+    MISSING_CALL,
+    UNREADABLE,
+    Call,
+    evident_alleles,
+    split_call,
+    symbolic_alleles,
+)
 from app.formats.notes import Understood
 from models.base.errors import DataError
 from models.base.notices import LONGEST_QUOTE, Notice
@@ -48,19 +56,9 @@ def decode_letters(
     texts = [spelling.strip().upper() for spelling in vocabulary]
     texts = ["" if text in absent else text for text in texts]
     declared = list(zip(map(str.upper, markers.counted), map(str.upper, markers.other), strict=True))
-    warnings = []
-    symbols = None if fixed else symbolic_alleles(texts)
-    if symbols:
-        if any(set(pair) - {"", *symbols} for pair in set(declared)):
-            warnings.append(
-                Notice(
-                    "declared_alleles_ignored",
-                    "The calls are written as {other} and {counted}, so other alleles are ignored.",
-                    other=symbols[1],
-                    counted=symbols[0],
-                )
-            )
-        declared = [pair if pair[::-1] == symbols else symbols for pair in declared]
+    warnings: list[Notice] = []
+    if not fixed:
+        declared, warnings = _in_symbols_of_calls(declared, texts)
     reader = _Reader(texts, ploidy or _ploidy(texts, declared), fixed)
     calls = np.empty(codes.shape, np.int8)
     pairs: list[Pair] = []
@@ -104,20 +102,43 @@ def decode_letters(
             )
         )
     if not fixed:
-        changed = [new != old for new, old in zip(pairs, declared, strict=True)]
-        overruled = [markers.names[i] for i in np.flatnonzero(changed).tolist() if all(declared[i])]
-        if overruled:
-            warnings.append(
-                Notice(
-                    "declared_alleles_overruled",
-                    "The calls of {count} markers show two alleles other than the declared pair, and are read "
-                    "as they stand: {markers}.",
-                    count=len(overruled),
-                    markers=overruled,
-                )
-            )
-        markers = replace(markers.with_alleles(pairs), observed=np.array(changed) if any(changed) else None)
+        markers, overruled = _with_observed_alleles(markers, declared, pairs)
+        warnings += overruled
     return Genotypes(samples, markers, calls, reader.ploidy), Understood(bad_calls=bad_calls, warnings=warnings)
+
+
+def _in_symbols_of_calls(declared: list[Pair], texts: list[str]) -> tuple[list[Pair], list[Notice]]:
+    """The declared alleles, or A/B or X/Y if the calls are written so; and a warning if that ignores any."""
+    symbols = symbolic_alleles(texts)
+    if not symbols:
+        return declared, []
+    ignores_alleles = any(set(pair) - {"", *symbols} for pair in set(declared))
+    warning = Notice(
+        "declared_alleles_ignored",
+        "The calls are written as {other} and {counted}, so other alleles are ignored.",
+        other=symbols[1],
+        counted=symbols[0],
+    )
+    return [pair if pair[::-1] == symbols else symbols for pair in declared], [warning] if ignores_alleles else []
+
+
+def _with_observed_alleles(markers: Markers, declared: list[Pair], pairs: list[Pair]) -> tuple[Markers, list[Notice]]:
+    """The markers with the `pairs` of alleles that were read, and a warning if those overrule declared ones."""
+    warnings = []
+    changed = [new != old for new, old in zip(pairs, declared, strict=True)]
+    overruled = [markers.names[i] for i in np.flatnonzero(changed).tolist() if all(declared[i])]
+    if overruled:
+        warnings.append(
+            Notice(
+                "declared_alleles_overruled",
+                "The calls of {count} markers show two alleles other than the declared pair, and are read "
+                "as they stand: {markers}.",
+                count=len(overruled),
+                markers=overruled,
+            )
+        )
+    markers = replace(markers.with_alleles(pairs), observed=np.array(changed) if any(changed) else None)
+    return markers, warnings
 
 
 def tallied_blocks(codes: np.ndarray, spellings: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -206,7 +227,7 @@ class _Reader:
     def _call(self, marker: int, code: int, known: set[str]) -> Call:
         """Return the alleles of one spelling, or raise why it cannot be read at this marker."""
         call = split_call(self.texts[code], known)
-        if call is None:
+        if call is UNREADABLE:
             fault = Notice(
                 "unreadable_call",
                 "is not a call. Write letters such as 'A/G', and remove columns that hold no calls; only a code for no "
@@ -245,5 +266,5 @@ def _pair(declared: Pair, shown: Counter[str]) -> Pair:
 def _ploidy(texts: list[str], declared: list[Pair]) -> int:
     """Return the number of alleles in most spellings that write every copy; 2 if none does."""
     known = {allele for pair in set(declared) for allele in pair if allele} | evident_alleles(texts)
-    forms = Counter(len(split_call(text, known) or ()) for text in set(texts))
+    forms = Counter(len(split_call(text, known) or MISSING_CALL) for text in set(texts))
     return max(sorted(forms.keys() & range(2, MOST_PLOIDY + 1)), key=forms.__getitem__, default=2)

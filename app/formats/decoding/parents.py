@@ -14,7 +14,15 @@ import numpy as np
 from app.formats.codings import bounds
 from app.formats.decoding.grid import Grid
 from app.formats.decoding.letters import FOREIGN, look_up, tallied_blocks
-from app.formats.decoding.spellings import NO_CALL, Call, evident_alleles, split_call, symbolic_alleles
+from app.formats.decoding.spellings import (
+    MISSING_CALL,
+    NO_CALL,
+    UNREADABLE,
+    Call,
+    evident_alleles,
+    split_call,
+    symbolic_alleles,
+)
 from app.formats.notes import Understood, combined, warn_if
 from app.formats.options import ReadOptions
 from models.base.errors import DataError
@@ -37,15 +45,7 @@ def needs_parents(spelling: str) -> bool:
 def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple[Genotypes, Understood]:
     """Return the markers that tell the parents apart, and the notes `bad_calls`, `left_out` and `warnings`."""
     names, rows = _parents(grid, options)
-    absent = {code.upper() for code in options.missing_codes}
-    texts = ["" if text in absent else re.sub(r"(?<=\d)[.,]0+$", "", text) for text in map(str.upper, grid.vocabulary)]
-    if not options.coding and {"2", "-1"} & {texts[code] for code in np.unique(grid.by_sample[rows]).tolist()}:
-        raise DataError(
-            "ambiguous_bands",
-            "In {file} a parent has a call of 2 or -1, so 1 may not mean a band. Set `coding` if the numbers are "
-            "genotypes; only a code for no call belongs in `missing`.",
-            file=grid.table.file,
-        )
+    texts = _spellings(grid, rows, options)
 
     @cache
     def parsed(codes: tuple[int, ...]) -> dict[int, Call | None]:
@@ -60,18 +60,11 @@ def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple
         before = len(kept)
         for marker, (first, second) in enumerate(block[rows].T.tolist()):
             calls = parsed(tuple(np.flatnonzero(counts[marker]).tolist()))
-            for code in (code for code, call in calls.items() if call is None):
-                raise DataError(
-                    "not_a_call",
-                    "{place}: {call!r} is not a band (1/0, +/-) or a diploid call (152/158, A/G). Cells written so: "
-                    "{count:,} of {total:,}. Correct them; only a code for no call belongs in `missing`.",
-                    place=grid.place(int((block[:, marker] == code).argmax()), start + marker),
-                    call=grid.vocabulary[code][:LONGEST_QUOTE],
-                    count=(grid.cells == code).sum(),
-                    total=grid.cells.size,
-                )
-            one = set(calls[first] or ())
-            two = set(calls[second] or ())
+            for code, call in calls.items():
+                if call is UNREADABLE:
+                    raise _not_a_call(grid, code, int((block[:, marker] == code).argmax()), start + marker)
+            one = set(calls[first] or MISSING_CALL)
+            two = set(calls[second] or MISSING_CALL)
             reason = _uninformative(one, two)
             if reason:
                 left_out[reason] += 1
@@ -101,6 +94,33 @@ def code_by_parents(grid: Grid, markers: Markers, options: ReadOptions) -> tuple
     return Genotypes(grid.samples, markers, np.concatenate(blocks, axis=1), 2), notes
 
 
+def _spellings(grid: Grid, parent_rows: list[int], options: ReadOptions) -> list[str]:
+    """Return the spellings in upper case, with 152.0 as 152. Refuse numbers that may be genotypes and not bands."""
+    absent = {code.upper() for code in options.missing_codes}
+    texts = ["" if text in absent else re.sub(r"(?<=\d)[.,]0+$", "", text) for text in map(str.upper, grid.vocabulary)]
+    if not options.coding and {"2", "-1"} & {texts[code] for code in np.unique(grid.by_sample[parent_rows]).tolist()}:
+        raise DataError(
+            "ambiguous_bands",
+            "In {file} a parent has a call of 2 or -1, so 1 may not mean a band. Set `coding` if the numbers are "
+            "genotypes; only a code for no call belongs in `missing`.",
+            file=grid.table.file,
+        )
+    return texts
+
+
+def _not_a_call(grid: Grid, code: int, sample: int, marker: int) -> DataError:
+    """Return the refusal of an unreadable spelling, at a cell that has it."""
+    return DataError(
+        "not_a_call",
+        "{place}: {call!r} is not a band (1/0, +/-) or a diploid call (152/158, A/G). Cells written so: "
+        "{count:,} of {total:,}. Correct them; only a code for no call belongs in `missing`.",
+        place=grid.place(sample, marker),
+        call=grid.vocabulary[code][:LONGEST_QUOTE],
+        count=(grid.cells == code).sum(),
+        total=grid.cells.size,
+    )
+
+
 def _parents(grid: Grid, options: ReadOptions) -> tuple[list[str], list[int]]:
     """Return the two parents' names and their places among the samples."""
     names = [name.strip() for name in (options.parents or "").split(",")]
@@ -120,7 +140,7 @@ def _parents(grid: Grid, options: ReadOptions) -> tuple[list[str], list[int]]:
 
 
 def _calls(texts: list[str], coding: str | None) -> list[Call | None]:
-    """Return the alleles in each spelling of one marker; None where it is no call."""
+    """Return the alleles in each spelling of one marker, or `MISSING_CALL`, or `UNREADABLE`."""
     is_band = all(text in BANDS or text in NO_CALL or NUMBER.fullmatch(text) for text in texts) and not any(
         text.isdigit() and len(text) > 1 and "1" not in texts for text in texts
     )
@@ -138,12 +158,12 @@ def _calls(texts: list[str], coding: str | None) -> list[Call | None]:
         sizes = SIZES.fullmatch(text)
         if sizes:
             alleles = tuple(size.lstrip("0") for size in sizes.groups())
-            return alleles if all(alleles) else ()
+            return alleles if all(alleles) else MISSING_CALL
         if NUMBER.fullmatch(text):
             size = text.lstrip("0")
-            return (size,) if size else ()
+            return (size,) if size else MISSING_CALL
         letters = split_call(text, known)
-        return letters if letters is None or len(letters) <= 2 else None
+        return letters if letters is not UNREADABLE and len(letters) <= 2 else UNREADABLE
 
     return [call(text) for text in texts]
 

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Final
 
 from models.cells.numerals import MISSING_NUMBERS
 
-Call = tuple[str, ...]  # none if it is missing; one for a homozygote of any ploidy; else an allele for each copy
+Call = tuple[str, ...]  # one allele for a homozygote of any ploidy; else an allele for each copy
+MISSING_CALL: Call = ()  # the cell says that there is no call, as `--` does
+UNREADABLE: Final = None  # the cell holds something that is not a call at all, such as `TALL`
 
 GAP = "-"
 IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
@@ -17,7 +20,7 @@ BETWEEN_ALLELES = re.compile(r"\s*[/|:]\s*|\s+")
 
 
 def split_call(text: str, known: set[str]) -> Call | None:
-    """Return the alleles of a call in upper case, or None if it is no call.
+    """Return the alleles of a call in upper case, or `MISSING_CALL`, or `UNREADABLE`.
 
     `known` alleles come before any other meaning.
 
@@ -29,17 +32,17 @@ def split_call(text: str, known: set[str]) -> Call | None:
     if len(known) == 2 and ((text == "H" and known == {"A", "B"}) or (text == "0" and GAP in known)):
         return tuple(sorted(known))
     if text in NO_CALL and not (text and set(text) <= known):
-        return ()
+        return MISSING_CALL
     alleles = BETWEEN_ALLELES.split(text)
     if len(alleles) == 1 and text not in ("INS", "DEL"):
         alleles = list(IUPAC.get(text, text))
     strangers = set(alleles) - known
     odd = {allele for allele in strangers - NO_CALL if not ALLELE.fullmatch(allele)}
     if odd and (len(alleles) > 2 or not all(len(allele) == 1 and "A" <= allele <= "Z" for allele in odd)):
-        return None
+        return UNREADABLE
     if len(alleles) > 2 and alleles == list(text) and set(text) & set(".?*") and re.search("[A-Z]", text):
-        return None  # a call and a remark, as in AG?
-    return () if strangers & NO_CALL else tuple(alleles)
+        return UNREADABLE  # a call and a remark, as in AG?
+    return MISSING_CALL if strangers & NO_CALL else tuple(alleles)
 
 
 def evident_alleles(texts: Collection[str]) -> set[str]:
@@ -49,7 +52,7 @@ def evident_alleles(texts: Collection[str]) -> set[str]:
     """
     parts = [BETWEEN_ALLELES.split(text) for text in texts]
     found = {part for split in parts if len(split) > 1 for part in split if len(part) > 1 and ALLELE.fullmatch(part)}
-    calls = [split_call(text, found | {GAP}) or () for text in texts]
+    calls = [split_call(text, found | {GAP}) or MISSING_CALL for text in texts]
     others = {allele for call in calls for allele in call} - {GAP}
     beside = any(GAP in call and len(set(call)) > 1 for call in calls)
     if others == {"+"} or (len(others) < 2 and (beside or "-:-" in texts)):
@@ -59,7 +62,7 @@ def evident_alleles(texts: Collection[str]) -> set[str]:
 
 def symbolic_alleles(texts: Iterable[str]) -> tuple[str, str] | None:
     """Return the counted and the other allele of a file whose letters are not nucleotides: A/B, A/H/B or X/Y."""
-    letters = {allele for text in texts for allele in split_call(text, {"X", "Y"}) or ()}
+    letters = {allele for text in texts for allele in split_call(text, {"X", "Y"}) or MISSING_CALL}
     if letters & {"B", "H"} and letters <= set("ABHCD"):
         return "B", "A"
     return ("Y", "X") if "X" in letters and letters <= set("XY") else None

@@ -18,7 +18,7 @@ import numpy as np
 from app.formats import memory
 from app.formats.codings import BY_CASE, F2, GT, MOST_PLOIDY, OUTCROSS
 from app.formats.decoding.letters import Pair, Place, look_up, tallied_blocks
-from app.formats.decoding.spellings import NO_CALL
+from app.formats.decoding.spellings import NO_CALL, UNREADABLE
 from app.formats.notes import Understood, combined, warn_if
 from models.base.errors import DataError
 from models.base.notices import LONGEST_QUOTE, Notice
@@ -57,7 +57,7 @@ class Symbol:
     dosages: tuple[float, ...]
 
 
-ABSENT = Symbol((), ())
+MISSING_SYMBOL = Symbol((), ())
 
 
 def decode_symbols(
@@ -84,6 +84,7 @@ def decode_symbols(
     if coding == GT:
         codes, texts, markers, place, dropped = _biallelic(codes, texts, markers, place)
     symbols = _symbols(codes, texts, coding, ploidy, place)
+    # A spelling's kind is its pairs of alleles, which lm and ll share. Kind 0 is that of missing calls.
     kinds = list(dict.fromkeys([(), *(symbol.pairs for symbol in symbols)]))
     kind_of = np.array([kinds.index(symbol.pairs) for symbol in symbols])
     dosages = np.array([[*symbol.dosages, MISSING, MISSING][:2] for symbol in symbols], np.float32)
@@ -97,6 +98,7 @@ def decode_symbols(
     chosen = []
     partial_calls = 0
     for start, block, counts in tallied_blocks(codes, len(texts)):
+        # A marker is of its usual spelling's kind, and a call of another kind is refused.
         token_counts = (counts > 0) * np.where(kind_of, PERHAPS_A_CALL, NEVER_A_CALL)
         usual = np.where(may_be_missing, token_counts, counts).argmax(axis=1)
         fits = kind_of == kind_of[usual, None]
@@ -112,6 +114,7 @@ def decode_symbols(
                 usual_call=texts[usual[marker]],
                 count=counts[marker, code],
             )
+        # Look up two columns for each marker, and keep the second only if it has two pairs of alleles.
         its_kinds = [kinds[kind] for kind in kind_of[usual]]
         is_kept = np.array([(True, len(pairs) == 2) for pairs in its_kinds])
         both = [look_up(block, np.where(fits, gamete, MISSING)) for gamete in dosages.T]
@@ -136,7 +139,7 @@ def is_no_call(text: str) -> bool:
 
 
 def meaning(text: str, coding: str, ploidy: int = 2) -> Symbol | None:
-    """Return what a spelling means in a coding; None if it is no call there.
+    """Return what a spelling means in a coding, or `MISSING_SYMBOL`, or `UNREADABLE`.
 
     >>> meaning("Aa", BY_CASE), meaning("0/1/1/1", GT, 4).dosages, meaning("G", F2)
     (Symbol(pairs=(('a', 'A'),), dosages=(1,)), (3,), None)
@@ -157,10 +160,10 @@ def meaning(text: str, coding: str, ploidy: int = 2) -> Symbol | None:
         return Symbol(((small, small.upper()),), (copies.count(small) * ploidy // len(copies),))
     if coding == GT and NUMBERED_ALLELES.fullmatch(text) and "." not in copies:
         is_call = len(copies) == ploidy and set(copies) <= {"0", "1"}
-        return Symbol((("1", "0"),), (copies.count("1"),)) if is_call else None
+        return Symbol((("1", "0"),), (copies.count("1"),)) if is_call else UNREADABLE
     if coding == GT and (text == "0" or NUMBERED_ALLELES.fullmatch(text)):
-        return None if text == "0" else ABSENT
-    return ABSENT if is_no_call(text) else None
+        return UNREADABLE if text == "0" else MISSING_SYMBOL
+    return MISSING_SYMBOL if is_no_call(text) else UNREADABLE
 
 
 def _copies(text: str) -> str:
@@ -205,8 +208,8 @@ def _biallelic(
 def _symbols(codes: np.ndarray, texts: list[str], coding: str, ploidy: int, place: Place) -> list[Symbol]:
     """Return the meaning of every spelling. One that has none is refused."""
     symbols = [meaning(text, coding, ploidy) for text in texts]
-    if None in symbols:
-        wrong = np.array([symbol is None for symbol in symbols])[codes]
+    if UNREADABLE in symbols:
+        wrong = np.array([symbol is UNREADABLE for symbol in symbols])[codes]
         sample, marker = divmod(int(wrong.argmax()), wrong.shape[1])
         raise DataError(
             "not_a_call",

@@ -45,6 +45,8 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
     table = find_table(file, options)
     if map_file and is_exported(open_map(map_file, options).header):
         table = read_to_its_end(table)
+
+    # From the first rows, tell which way the table lies and which columns hold no calls.
     cells = _first_cells(find_table(file, options))
     on_map = set().union(*listed_columns(open_map(map_file, options))[0].values()) if map_file else set()
     markers_in_rows = has_markers_in_rows(table, cells, on_map, options)
@@ -59,6 +61,8 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
     else:
         others = other_columns.beside_markers(table.header, body, lettered, on_map, options)
         other_columns.refuse_rival_ids(table, cells, labels[0], others, options)
+
+    # Read every cell, check the names and the calls, and decode them.
     if lettered:
         grid = read_spellings(table, labels + others, markers_in_rows)
     else:
@@ -71,6 +75,8 @@ def read(files: list[Upload], options: ReadOptions) -> tuple[Genotypes, Understo
     genotypes, notes = _decoded(grid, map_file, options, lettered)
     if has_records:
         genotypes = other_columns.one_row_a_plant(genotypes, grid.row)
+
+    # Say what was understood.
     if others:
         notes = combined(notes, other_columns.notes(table, others, markers_in_rows))
     if not (markers_in_rows or lettered):

@@ -97,6 +97,26 @@ def decode_calls(
     """Return the genotypes, and the number of calls made missing because they hold an allele that the marker lacks."""
     require_unique(samples, "sample ID", lambda row: f"sample {row + 1}")
     require_unique(markers.names, "marker name", lambda column: f"marker {column + 1}")
+    _require_full_rows(samples, markers, rows)
+
+    def place(row: int, column: int) -> str:
+        return f"Sample {samples[row]!r}, marker {markers.names[column]!r}"
+
+    values, codes, spellings = _numbers_and_letters(rows, len(markers), place)
+    calls = _dosages(values, coding_name(coding), ploidy, markers, place)
+    bad_calls = 0
+    if len(spellings) > 1:
+        calls, bad_calls = _with_symbols(calls, codes, spellings, markers, ploidy, place)
+        lettered, notes = decode_letters(codes, spellings, samples, markers, ploidy, place, fixed=True)
+        np.copyto(calls, lettered.calls, where=codes > 0)
+        bad_calls += notes.bad_calls
+    if not coding:
+        refuse_undeclared_halves(calls, "The request")
+    return Genotypes(samples, markers, calls, ploidy), bad_calls
+
+
+def _require_full_rows(samples: list[str], markers: Markers, rows: list[list[Call]]) -> None:
+    """Refuse calls that are not a row for each sample, with a call for each marker."""
     if len(rows) != len(samples):
         raise DataError(
             "wrong_number_of_rows",
@@ -114,10 +134,10 @@ def decode_calls(
                 markers=len(markers),
             )
 
-    def place(row: int, column: int) -> str:
-        return f"Sample {samples[row]!r}, marker {markers.names[column]!r}"
 
-    values = np.empty((len(samples), len(markers)), np.float32)
+def _numbers_and_letters(rows: list[list[Call]], width: int, place: Place) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Return the calls that are numbers (else NaN), the codes of those in letters (else 0), and each code's text."""
+    values = np.empty((len(rows), width), np.float32)
     codes = np.zeros(values.shape, np.uint16)
     spellings = {"": 0}
     for index, row in enumerate(rows):
@@ -136,17 +156,7 @@ def decode_calls(
         require_within("The request", len(spellings), MOST_SPELLINGS, "different calls")
         values[index] = numbers
         codes[index] = letters
-
-    calls = _dosages(values, coding_name(coding), ploidy, markers, place)
-    bad_calls = 0
-    if len(spellings) > 1:
-        calls, bad_calls = _with_symbols(calls, codes, list(spellings), markers, ploidy, place)
-        lettered, notes = decode_letters(codes, list(spellings), samples, markers, ploidy, place, fixed=True)
-        np.copyto(calls, lettered.calls, where=codes > 0)
-        bad_calls += notes.bad_calls
-    if not coding:
-        refuse_undeclared_halves(calls, "The request")
-    return Genotypes(samples, markers, calls, ploidy), bad_calls
+    return values, codes, list(spellings)
 
 
 def _dosages(values: np.ndarray, coding: str, ploidy: int, markers: Markers, place: Place) -> np.ndarray:
@@ -175,6 +185,7 @@ def _with_symbols(
         trained = coding_of_alleles(pair)
         if not trained and not any(is_numbered):
             continue
+        # For the markers with this pair of alleles, find each spelling's dosage.
         block = codes[:, columns]
         present = np.unique(block[block > 0]).tolist()
         is_f2 = ploidy == 2 and all(is_numbered[code] or meaning(texts[code].strip(), F2) for code in present)
@@ -203,6 +214,7 @@ def _with_symbols(
             dosages[code] = by_pair.get(pair, MISSING)
             if by_pair and pair not in by_pair and not is_no_call(texts[code]):
                 bad_calls += int((block == code).sum())
+        # Fill in those calls, and clear their codes.
         if (dosages % 1).any():
             calls = calls.astype(np.float32)
         calls[:, columns] = np.where(is_symbol[block], dosages[block], calls[:, columns])

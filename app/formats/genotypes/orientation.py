@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from enum import Enum, auto
 
 from app.formats.decoding.marker_map import ALLELE_NAME
 from app.formats.options import ReadOptions
@@ -28,6 +29,14 @@ MAP_WEIGHT = 3  # being on the map outweighs what the names look like, which cou
 NAME_START = 60  # characters that are matched, so that a huge name costs no time
 
 
+class RowsAre(Enum):
+    """What a header says of a table's rows."""
+
+    MARKERS = auto()
+    SAMPLES = auto()
+    UNCLEAR = auto()
+
+
 def has_markers_in_rows(
     table: Table, cells: dict[int, list[str]], mapped: Collection[str], options: ReadOptions
 ) -> bool:
@@ -35,28 +44,28 @@ def has_markers_in_rows(
     if options.orientation:
         return options.orientation == "markers_in_rows"
     labels = label_columns(table, True, options.id_column)
-    titles = [table.header[column] for column in labels]
-    by_header = _header_says(titles, options.id_column)
-    if options.id_column and not by_header:
+    label_names = [table.header[column] for column in labels]
+    by_header = _header_says(label_names, options.id_column)
+    if options.id_column and by_header is not RowsAre.MARKERS:
         return False
     across = table.header[max(labels[0] + 1, len(labels)) :][:200]
     down = cells.get(labels[0], [])
     lean = _marker_likeness(down, mapped) - _marker_likeness(across, mapped)
-    if by_header is None:
+    if by_header is RowsAre.UNCLEAR:
         unsure = not lean and _mostly(PERHAPS_A_MARKER, down) and not _mostly(PERHAPS_A_MARKER, across)
     else:
-        unsure = lean < 0 if by_header else lean > 0
+        unsure = lean < 0 if by_header is RowsAre.MARKERS else lean > 0
     if unsure:
         raise DataError(
             "ambiguous_orientation",
             "{file} could have a sample or a marker a row: under {corner!r} its rows are {rows:3} and its columns are "
             "{columns:3}. Set `orientation` to samples_in_rows or markers_in_rows.",
             file=table.file,
-            corner=titles[0],
+            corner=label_names[0],
             rows=down,
             columns=across,
         )
-    return lean > 0 if by_header is None else by_header
+    return lean > 0 if by_header is RowsAre.UNCLEAR else by_header is RowsAre.MARKERS
 
 
 def label_columns(table: Table, markers_in_rows: bool, id_column: str | None) -> list[int]:
@@ -84,11 +93,11 @@ def _annotations(header: list[str], first: int) -> list[int]:
     start = first + (first == 0 and not named(ANNOTATION_NAME, header[:1]))
     end = next((i for i in range(start, len(header)) if not named(ANNOTATION_NAME, [header[i]])), len(header))
     alleles = [column for column in range(start, end) if named(ALLELE_NAME, [header[column]])]
-    titles = {plain(header[column]) for column in alleles}
-    if titles & {"a1", "a2"} and named(A_WELL, header[end:]):
+    allele_names = {plain(header[column]) for column in alleles}
+    if allele_names & {"a1", "a2"} and named(A_WELL, header[end:]):
         end = min(column for column in alleles if plain(header[column]) in ("a1", "a2"))
-    elif titles <= {"x", "y", "a1", "ref", "reference", "other"} and alleles:  # samples may have these names
-        end = alleles[0] if len(titles) == 1 or titles == {"x", "y"} else end
+    elif allele_names <= {"x", "y", "a1", "ref", "reference", "other"} and alleles:  # samples may have these names
+        end = alleles[0] if len(allele_names) == 1 or allele_names == {"x", "y"} else end
     places = [
         named(pattern, header[:END_COLUMNS] + header[-END_COLUMNS:]) for pattern in (CHROMOSOME_NAME, POSITION_NAME)
     ]
@@ -97,18 +106,23 @@ def _annotations(header: list[str], first: int) -> list[int]:
     return [*range(start, end), *last, *(header.index(found[0]) for found in places if all(places))]
 
 
-def _header_says(titles: list[str], id_column: str | None) -> bool | None:
-    """Return whether the titles of the label columns say that the rows are markers; None if they do not tell."""
-    if named(CHROMOSOME_NAME, titles) and named(POSITION_NAME, titles):
-        return True
-    if id_column or titles[0].lower() == "<marker>":  # TASSEL names the header's row, not the column
-        return False
-    if named(MARKER_NAME, titles[:1]) and not titles[0][-1].isdigit():
-        return True
-    if named(ID_NAME, titles[:1]) and not named(EITHER_NAME, titles[:1]):
-        return False
-    described = [title for title in named(ALLELE_NAME, titles) if len(title) > 2] or named(CHROMOSOME_NAME, titles)
-    return True if described else None
+def _header_says(names: list[str], id_column: str | None) -> RowsAre:
+    """Return what the names of the label columns say of the rows. The first rule that applies decides."""
+    corner = names[0]
+    has_map = named(CHROMOSOME_NAME, names) and named(POSITION_NAME, names)  # ID, Chr, Pos
+    if has_map:
+        return RowsAre.MARKERS
+    is_tassel = corner.lower() == "<marker>"  # TASSEL names the header's row, not the column
+    if id_column or is_tassel:
+        return RowsAre.SAMPLES
+    corner_names_markers = named(MARKER_NAME, [corner])  # Marker, but not Marker1
+    if corner_names_markers:
+        return RowsAre.MARKERS
+    corner_names_samples = named(ID_NAME, [corner]) and not named(EITHER_NAME, [corner])  # Sample, but not ID
+    if corner_names_samples:
+        return RowsAre.SAMPLES
+    has_alleles = any(len(name) > 2 for name in named(ALLELE_NAME, names))  # Alleles, but not A1, which may be a well
+    return RowsAre.MARKERS if has_alleles or named(CHROMOSOME_NAME, names) else RowsAre.UNCLEAR
 
 
 def _marker_likeness(names: Sequence[str], mapped: Collection[str]) -> int:

@@ -16,7 +16,7 @@ import numpy as np
 
 from app.formats.codings import DOSAGE, bounds
 from app.formats.decoding.parents import BANDS, SIZES
-from app.formats.decoding.spellings import split_call
+from app.formats.decoding.spellings import UNREADABLE, split_call
 from app.formats.decoding.strays import NO_CALL_CODE
 from app.formats.decoding.symbols import NUMBERED_ALLELES
 from app.formats.genotypes.orientation import ANNOTATION_NAME
@@ -230,7 +230,7 @@ def _number(cell: str) -> float | None:
 def _is_in_letters(cell: str) -> bool:
     """Return whether the cell could be a call in letters or symbols."""
     is_symbol = SHORT_CALL.fullmatch(cell) or NUMBERED_ALLELES.fullmatch(cell)
-    return bool(is_symbol) or split_call(cell.upper(), set()) is not None
+    return bool(is_symbol) or split_call(cell.upper(), set()) is not UNREADABLE
 
 
 def _surveyed(header: list[str], cells: Cells, lettered: bool, options: ReadOptions) -> list[Column]:

@@ -93,23 +93,16 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understoo
     samples, export = _header(file.name, lines)
     if export:
         options = options.model_copy(update={"ploidy": options.ploidy or export.ploidy})
+
+    # Read the records, leaving out multi-allelic ones and those that failed a filter.
     calls = Calls(file.name, samples, options)
     sites = []
     infos = []
     observed = []
     multiallelic = filtered = 0
-    kept = options.vcf_filter == "ignore"
+    keeps_filtered = options.vcf_filter == "ignore"
     for line, text in lines:
-        fields = text.split("\t", len(COLUMNS))
-        if len(fields) <= len(COLUMNS) or text.startswith("#") or not POSITION.fullmatch(fields[1].strip()):
-            raise DataError(
-                "invalid_vcf_record",
-                "{file}, row {row} (starting {start!r}) is not a VCF record: nine fields, with a whole number for "
-                "POS, and then the samples, all separated by tabs. Send the file whole and unedited.",
-                file=file.name,
-                row=line,
-                start=text[:30],
-            )
+        fields = _record_fields(file.name, line, text)
         chromosome, position, name, ref, alt, _, verdict, info, keys = map(str.strip, fields[:-1])
         cells = calls.whole(line, keys, fields[-1])
         if "," in alt:
@@ -118,7 +111,7 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understoo
             continue
         if verdict.upper() not in PASSED:
             filtered += 1
-            if not kept:
+            if not keeps_filtered:
                 calls.check_width(line, cells)
                 continue
         flags = info.split(";")
@@ -126,20 +119,10 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understoo
         sites.append((unquote(name) if export else name, chromosome, position, ref.upper(), alt.upper()))
         observed.append("OBSERVED" in flags)  # as an export flags alleles that no file declared
         infos.append(info if export else "")
-    if not sites and filtered:
-        raise DataError(
-            "all_records_filtered",
-            "Every biallelic record of {file} failed a FILTER. To use them, set `vcf_filter` to ignore.",
-            file=file.name,
-        )
     if not sites:
-        kind = f"only multi-allelic records ({multiallelic}), which are left out" if multiallelic else "no records"
-        raise DataError(
-            "no_biallelic_markers",
-            "{file} has {content}. Send a file with biallelic markers.",
-            file=file.name,
-            content=kind,
-        )
+        raise _no_usable_records(file.name, multiallelic, filtered)
+
+    # Make the markers, with the map that an export carries.
     markers, renamings = site_markers(file.name, sites, calls.lines)
     markers = replace(markers, observed=np.array(observed))
     unit: str | None = options.map_unit
@@ -147,15 +130,48 @@ def _read_text(file: Upload, options: ReadOptions) -> tuple[Genotypes, Understoo
         markers, exported_unit = export.restored(markers, infos, file.name, calls.lines)
         unit = unit or exported_unit
     markers = at_positions(markers, markers.positions, unit)
+
     matrix, ploidy = calls.finish()
-    warnings = _record_warnings(file.name, multiallelic, filtered, kept) + calls.warnings(ploidy) + renamings
+    warnings = _record_warnings(file.name, multiallelic, filtered, keeps_filtered) + calls.warnings(ploidy) + renamings
     left_out = {"multiallelic": multiallelic}
-    if filtered and not kept:
+    if filtered and not keeps_filtered:
         left_out["filtered"] = filtered
     understood = Understood(orientation="markers_in_rows", coding=calls.coding(), left_out=left_out, warnings=warnings)
     if export and not unit:
         understood.map_unit_stated = False
     return Genotypes(samples, markers, matrix, ploidy, calls.phases.finish()), understood
+
+
+def _record_fields(file: str, line: int, text: str) -> list[str]:
+    """Return a record's nine fields, and then all its samples' cells as one text."""
+    fields = text.split("\t", len(COLUMNS))
+    if len(fields) <= len(COLUMNS) or text.startswith("#") or not POSITION.fullmatch(fields[1].strip()):
+        raise DataError(
+            "invalid_vcf_record",
+            "{file}, row {row} (starting {start!r}) is not a VCF record: nine fields, with a whole number for "
+            "POS, and then the samples, all separated by tabs. Send the file whole and unedited.",
+            file=file,
+            row=line,
+            start=text[:30],
+        )
+    return fields
+
+
+def _no_usable_records(file: str, multiallelic: int, filtered: int) -> DataError:
+    """Return the refusal of a file whose records were all left out, or that has none."""
+    if filtered:
+        return DataError(
+            "all_records_filtered",
+            "Every biallelic record of {file} failed a FILTER. To use them, set `vcf_filter` to ignore.",
+            file=file,
+        )
+    kind = f"only multi-allelic records ({multiallelic}), which are left out" if multiallelic else "no records"
+    return DataError(
+        "no_biallelic_markers",
+        "{file} has {content}. Send a file with biallelic markers.",
+        file=file,
+        content=kind,
+    )
 
 
 def _record_warnings(file: str, multiallelic: int, filtered: int, keeps_filtered: bool) -> list[str]:

@@ -50,6 +50,7 @@ def scan(
     gt_field, ds_field, dp_field, ad_field, field_count = fields
     fields_read = 1 + max(gt_field, ds_field, dp_field, ad_field, 0)
     most_alt = 1 if has_alt else 0
+    # Take the leading cells of the form `0/1` by the quick route.
     plain = use_gt and field_count == 1 and gt_field == 0 and ploidy in (0, 2)
     first = _scan_plain(text, most_alt, calls) if plain else 0
     at = PLAIN_BYTES * first
@@ -59,6 +60,7 @@ def scan(
     for sample in range(first, len(calls)):
         if at == len(text):
             return BAD_WIDTH, sample
+        # Read the cell's fields: count GT's alleles, parse DS, and note where DP and AD start.
         copies = 0
         alt = 0
         unknown = 0
@@ -94,6 +96,7 @@ def scan(
             at += 1
         if not _ends_field(text[at]):
             return BAD_CELL, sample
+        # Skip to the next cell, and refuse surplus fields and values out of range.
         colons = 0
         while (text[np.uintp(at)] != TAB) & (text[np.uintp(at)] != END):  # the fields that are not read
             colons += text[np.uintp(at)] == COLON
@@ -104,6 +107,7 @@ def scan(
             return BAD_CELL, sample
         at += 1
 
+        # Take the call from GT, else from DS, else as missing, and tally which it was.
         called = copies > 0 and unknown == 0
         has_dosage = not np.isnan(dosage)
         tally[CALLED if called else UNCALLED, copies] += 1

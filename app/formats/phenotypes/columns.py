@@ -5,7 +5,7 @@ from app.formats.options import ReadOptions
 from app.formats.phenotypes.long_table import long_columns, widen
 from models.base.errors import DataError
 from models.base.notices import Notice
-from models.cells.id_column import ROW_NUMBER, Cells, likely_columns, question, titled_columns, with_ids_from
+from models.cells.id_column import ROW_NUMBER, Cells, best_id_names, likely_columns, question, with_ids_from
 from models.cells.names import find_column
 from models.cells.phenotypes import Phenotypes
 from models.cells.spellings import respelled
@@ -55,7 +55,7 @@ def _id_notes(file: str, names: list[str], likely: list[str], options: ReadOptio
             question=question(file, likely),
         )
         return Understood(id_column=None, id_declared=False, id_candidates=likely, warnings=[asked])
-    passed_over = [name for name in titled_columns(names) if name not in likely]
+    passed_over = [name for name in best_id_names(names) if name not in likely]
     warning = Notice(
         "id_column_passed_over",
         "{file}: the IDs are taken from {column!r}, since {passed_over} seems to number rows, sites or "

@@ -52,12 +52,15 @@ def read_phenotypes(files: list[Upload], options: ReadOptions) -> tuple[Phenotyp
     if not rows:
         raise no_rows(table.file, header_line)
 
+    # Group the columns by environment, which is a combination of the factors' levels.
     environments: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for column in range(len(names)):
         if column != taxa:
             environments[tuple(levels[column] for levels in factors.values())].append(column)
     traits = list(dict.fromkeys(name for column, name in enumerate(names) if column != taxa))
     check_size(table.file, len(rows) * len(environments), 1 + len(factors) + len(traits))
+
+    # Stack the environments, with a record for each taxon in each.
     columns: dict[str, list[str | None]] = {name: [] for name in [names[taxa], *factors, *traits]}
     lines = []
     for levels, own in environments.items():

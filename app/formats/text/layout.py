@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import groupby, zip_longest
 from statistics import median_high
 from typing import Any, Self
@@ -30,6 +31,14 @@ WORD = re.compile(r"[^\W\d]{4}")
 GLANCE = 100  # cells of a row that are enough to tell a header from a record
 MOST_TITLES = 30  # rows between a title as wide as the table and its header
 FEW_ROWS = 4
+
+
+class UpperRow(Enum):
+    """What a row is, if a later one could also be the header."""
+
+    TITLE = auto()  # a banner above the header
+    HEADER = auto()
+    UNCLEAR = auto()
 
 
 def find_separator(top: list[str]) -> str:
@@ -204,11 +213,11 @@ def header_index(file: str, rows: list[Row], columns: Columns) -> int:
         if columns.in_series(cells) and columns.is_record(cells):
             break
         if _could_head(cells, columns) and not columns.describes(cells, rows[best][1]):
-            verdict = _is_title(rows[best:], index - best, columns)
-            if verdict:
+            verdict = _judge_upper_row(rows[best:], index - best, columns)
+            if verdict is UpperRow.TITLE:
                 best = index
                 rival = None
-            elif verdict is None:
+            elif verdict is UpperRow.UNCLEAR:
                 rival = index
     if rival:
         raise DataError(
@@ -247,32 +256,52 @@ def _could_head(cells: list[str], columns: Columns) -> bool:
     return full and not (data or spoilt or is_label_row(cells) or columns.in_series(cells))
 
 
-def _is_title(rows: list[Row], rival: int, columns: Columns) -> bool | None:
-    """Whether the first row is a title and the `rival` row the header, or None if that is unclear."""
-    first = rows[0][1]
-    line, cells = rows[rival]
-    _, words = columns.data_and_words(cells)
+def _judge_upper_row(rows: list[Row], rival: int, columns: Columns) -> UpperRow:
+    """Whether the first row is the header, or a title above the `rival` row. The first rule that applies decides."""
+    upper = rows[0][1]
+    line, lower = rows[rival]
+    _, words = columns.data_and_words(lower)
     between = [row for _, row in rows[1:rival] if columns.is_record(row)]
-    id_titles = named(ID_NAME, cells[:GLANCE])
-    recurs = any(word in row[:GLANCE] for word in words[:FEW_ROWS] + id_titles for _, row in rows[rival + 1 :])
-    if cells == first or recurs or len(between) > FEW_ROWS or columns.covered(cells) < columns.covered(first):
-        return False
+    if _is_within_table(rows, rival, words, between, columns):
+        return UpperRow.HEADER
+
     after_gap = line - rows[rival - 1][0] > 1 and rows[rival + 1][0] == line + 1
-    if not words:
-        return after_gap and not (between or names_ids(first) or columns.numeric or columns.lettered)
-    titles = len(words) if len(set(words)) == len(words) else 0  # a header does not repeat its words
-    has_year = any(YEAR.fullmatch(cell) for row in [first, *between] for cell in columns.data_and_words(row)[0])
-    if named(ID_NAME, first[:GLANCE]) or names_ids(first):
+    if not words:  # `Trial | Rust`, a blank line, and `Line | Origin` above nothing but text
+        opens_table_of_text = after_gap and not (between or names_ids(upper) or columns.numeric or columns.lettered)
+        return UpperRow.TITLE if opens_table_of_text else UpperRow.HEADER
+
+    column_names = len(words) if len(set(words)) == len(words) else 0  # a header does not repeat its words
+    has_year = any(YEAR.fullmatch(cell) for row in [upper, *between] for cell in columns.data_and_words(row)[0])
+    if named(ID_NAME, upper[:GLANCE]) or names_ids(upper):  # `Variety | 2024` above `Plant | Rust`
         is_set_apart = has_year or after_gap or not between
-        return (names_ids(cells) and is_set_apart) or (titles > 2 and not between)
-    if id_titles:
-        return True
-    if between and not (columns.series or has_year):
-        return None if titles and after_gap else False
-    is_wider = not between and extent(cells) > extent(first)
-    if after_gap or has_year or titles > 1 or is_wider:
-        return True
-    return None if titles else False
+        lower_outranks = (names_ids(lower) and is_set_apart) or (column_names > 2 and not between)
+        return UpperRow.TITLE if lower_outranks else UpperRow.HEADER
+
+    only_lower_names_ids = bool(named(ID_NAME, lower[:GLANCE]))  # `Site | North` above `Plant | Rust`
+    if only_lower_names_ids:
+        return UpperRow.TITLE
+
+    upper_may_have_records = between and not (columns.series or has_year)  # `Catuai | 3` above `Geisha | dead`
+    if upper_may_have_records:
+        return UpperRow.UNCLEAR if column_names and after_gap else UpperRow.HEADER
+
+    is_wider = not between and extent(lower) > extent(upper)
+    lower_looks_like_header = after_gap or has_year or column_names > 1 or is_wider  # `Code | Rust | Height`
+    if lower_looks_like_header:
+        return UpperRow.TITLE
+    return UpperRow.UNCLEAR if column_names else UpperRow.HEADER  # one word may be a name or a spoilt score
+
+
+def _is_within_table(rows: list[Row], rival: int, words: list[str], between: list[list[str]], columns: Columns) -> bool:
+    """Whether the `rival` row belongs to the first row's table, as `Geisha | dead` does if others are dead too."""
+    upper = rows[0][1]
+    lower = rows[rival][1]
+    repeats_header = lower == upper
+    telling_words = words[:FEW_ROWS] + named(ID_NAME, lower[:GLANCE])
+    words_recur = any(word in row[:GLANCE] for word in telling_words for _, row in rows[rival + 1 :])
+    follows_many_records = len(between) > FEW_ROWS
+    is_narrower = columns.covered(lower) < columns.covered(upper)
+    return repeats_header or words_recur or follows_many_records or is_narrower
 
 
 def completes(upper: list[str], header: list[str]) -> bool:
@@ -313,18 +342,18 @@ def _stacked(upper: list[str], header: list[str]) -> list[tuple[str, str]]:
 def own_columns(header: list[str], records: list[list[str]], whole: bool) -> list[int]:
     """Return the table's columns, without those of notes. `whole` says that the `records` are all that it has.
 
-    Notes are words in a few rows, under no title or beyond an empty column. The table ends at its last title.
+    Notes are words in a few rows, under no name or beyond an empty column. The table ends at its last name.
     """
     if all(header):
         return list(range(len(header)))
-    first = next(column for column, title in enumerate(header) if title)
+    first = next(column for column, name in enumerate(header) if name)
     own = []
     beyond_gap = among_notes = False
-    for column, title in enumerate(header):
-        cells = Counter(filter(None, (cell_at(row, column) for row in records))) if beyond_gap or not title else None
-        if cells is None or cells.total() > len(records) / 2:  # titled within the table, or well filled
+    for column, name in enumerate(header):
+        cells = Counter(filter(None, (cell_at(row, column) for row in records))) if beyond_gap or not name else None
+        if cells is None or cells.total() > len(records) / 2:  # named within the table, or well filled
             own.append(column)
-        elif title:
+        elif name:
             holds_notes = not _mostly(is_datum, cells) if cells else whole
             among_notes = among_notes or holds_notes
             if not among_notes:

@@ -266,6 +266,34 @@ def _plain_table(upload: Upload, above: int, lines: Iterator[str], options: Read
 
     columns = layout.typical_columns(rows)
     index = 0 if options.header_row else layout.header_index(file, rows, columns)
+    (line, written), titles, below, warnings = _around_header(file, rows, index, columns, two_row_header)
+
+    # R leaves the column of row names out of its header.
+    records = [cells for _, cells in below]
+    header = written[: extent(written)]
+    padded = len(written) > len(header)
+    quoted = top[line - above - 1].startswith('"')
+    row_names = layout.has_row_names(header, records, quoted, padded)
+    bare = row_names and not quoted and not layout.is_numbering([cells[0] for cells in records])
+    header = [""] * row_names + header
+
+    # Leave out the notes beside the table.
+    own = layout.own_columns(header, records, whole=not following)
+    takes_remarks = padded or own[-1] < len(header) - 1 or layout.ends_plainly(own[-1], records, columns, separator)
+    occupied = padded or len(own) < max(map(extent, [header, *records]))
+    margins = Margins(own, takes_remarks, occupied, not options.last_row, warnings)
+    header = margins.take(line, header)
+    if not options.header_row:
+        _require_titles(file, line, header, options.id_column)
+    skipped = below[0][0] - 1
+    rest = chain(top[skipped - above :], following, lines)
+    return Table(file, separator, header, line, bare, skipped, rest, titles, upload.line_feeds(), margins)
+
+
+def _around_header(
+    file: str, rows: list[Row], index: int, columns: layout.Columns, two_row_header: bool
+) -> tuple[Row, list[Row], list[Row], list[Notice]]:
+    """The header at `index`, joined with any upper half; the titles above; the records below any units; warnings."""
     line, written = rows[index]
     titles = rows[:index]
     below = rows[index + 1 :]
@@ -278,25 +306,7 @@ def _plain_table(upload: Upload, above: int, lines: Iterator[str], options: Read
         written = layout.joined_names(upper[1], written)
     has_wide_title = any(columns.spans(cells) for _, cells in titles)
     warnings = list(_header_warnings(file, line, titles if has_wide_title else [], upper, units))
-
-    records = [cells for _, cells in below]
-    header = written[: extent(written)]
-    padded = len(written) > len(header)
-    quoted = top[line - above - 1].startswith('"')
-    row_names = layout.has_row_names(header, records, quoted, padded)
-    bare = row_names and not quoted and not layout.is_numbering([cells[0] for cells in records])
-    header = [""] * row_names + header
-
-    own = layout.own_columns(header, records, whole=not following)
-    takes_remarks = padded or own[-1] < len(header) - 1 or layout.ends_plainly(own[-1], records, columns, separator)
-    occupied = padded or len(own) < max(map(extent, [header, *records]))
-    margins = Margins(own, takes_remarks, occupied, not options.last_row, warnings)
-    header = margins.take(line, header)
-    if not options.header_row:
-        _require_titles(file, line, header, options.id_column)
-    skipped = below[0][0] - 1
-    rest = chain(top[skipped - above :], following, lines)
-    return Table(file, separator, header, line, bare, skipped, rest, titles, upload.line_feeds(), margins)
+    return (line, written), titles, below, warnings
 
 
 def _require_rows(file: str, rows: list[Row], header_row: int | None) -> None:

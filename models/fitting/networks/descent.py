@@ -44,6 +44,7 @@ def descend(
     """Look at the weights after `first` to `last - 1` steps, updating the arrays from `weights` on. True if stopped."""
     layers = len(widths) - 1
     cases = len(inputs) // (widths[0] + 1)
+    # Lay the layers end to end in flat arrays. Each layer's outputs end in a row of ones, for the biases.
     weight_starts = np.empty(layers + 1, np.int64)
     output_starts = np.empty(layers + 1, np.int64)
     weight_starts[0] = output_starts[0] = 0
@@ -58,6 +59,7 @@ def descend(
         outputs[index] = 1
 
     for iteration in range(first, last):
+        # The forward pass.
         for layer in range(layers):
             above, below = widths[layer + 1], widths[layer] + 1
             feed = outputs[output_starts[layer - 1] :] if layer else inputs
@@ -67,6 +69,7 @@ def descend(
             if layer < layers - 1:
                 _activate(sums, activation)
 
+        # Keep the best weights so far, and stop if they are good enough or patience has run out.
         error, wrong = _compare(outputs[top:], targets, shares, watched, f32(boundary), deltas[top:])
         if iteration > 0:
             if error < kept[0] or wrong <= error_rate or not patience:
@@ -77,6 +80,7 @@ def descend(
             if wrong <= error_rate or 0 < patience <= iteration - kept[1]:
                 return True
 
+        # The backward pass: find a layer's gradient, pass its deltas down, and then move its weights.
         for layer in range(layers - 1, -1, -1):
             above, below = widths[layer + 1], widths[layer] + 1
             start, stop = weight_starts[layer], weight_starts[layer + 1]

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.fitting.networks.curvature import Jacobian, Layers, cheapest
+from models.fitting.networks.curvature import Curvature, Jacobian, Layers, cheapest
 from models.fitting.networks.losses import Loss
 from models.fitting.networks.network import Network
 
@@ -110,6 +110,7 @@ def train(inputs: np.ndarray, loss: Loss, start: Layers, epochs: int, progress: 
     converged = False
     while epoch < epochs and not converged:
         curvature.measure(point.jacobian(loss))
+        # Each round starts with new estimates of the penalties and the noise.
         if epoch >= WARM_UP and epoch % ROUND == 0:
             gained = 0
             with suppress(np.linalg.LinAlgError):
@@ -117,21 +118,8 @@ def train(inputs: np.ndarray, loss: Loss, start: Layers, epochs: int, progress: 
                 precisions = np.clip(CAUTION * effective / (point.squares + 1e-12), *PRECISIONS)
                 loss.estimate_noise(point.outputs, effective.sum())
                 point = Point.of(point.layers, feed, loss)
-        gradient = point.gradient(precisions)
-        before = point.objective(precisions)
-        while damping < MOST_DAMPING:
-            heartbeat()
-            with suppress(np.linalg.LinAlgError):  # rounding made the matrix indefinite
-                step = curvature.solve(precisions + damping, gradient)
-                trial = Point.of([old - move for old, move in zip(point.layers, step, strict=True)], feed, loss)
-                gain = before - trial.objective(precisions)
-                if gain > 0:
-                    promised = sum(np.vdot(m, g + damping * m) for m, g in zip(step, gradient, strict=True)) / 2
-                    damping *= max(1 / 3, 1 - (2 * gain / promised - 1) ** 3)  # Nielsen (1999)
-                    point = trial
-                    gained = gained + gain
-                    break
-            damping *= 4
+        point, damping, gain = _damped_step(point, loss, curvature, precisions, damping, heartbeat)
+        gained += gain
         epoch += 1
         settled = epoch > WARM_UP and epoch % ROUND == 0 and gained < TOLERANCE * len(feed) ** 0.5
         converged = settled or damping >= MOST_DAMPING
@@ -139,3 +127,32 @@ def train(inputs: np.ndarray, loss: Loss, start: Layers, epochs: int, progress: 
         with suppress(np.linalg.LinAlgError):
             effective = curvature.effective_parameters(precisions)
     return Trained(Network(point.layers, "tanh"), float(effective.sum()), epoch, converged)
+
+
+def _damped_step(
+    point: Point,
+    loss: Loss,
+    curvature: Curvature,
+    precisions: np.ndarray,
+    damping: float,
+    heartbeat: Callable[[], None],
+) -> tuple[Point, float, float]:
+    """The next point, the damping to try next, and the fall in the objective.
+
+    The damping rises until a step lowers the objective. If none does, the point stays.
+    """
+    feed = point.feeds[0]
+    gradient = point.gradient(precisions)
+    before = point.objective(precisions)
+    while damping < MOST_DAMPING:
+        heartbeat()
+        with suppress(np.linalg.LinAlgError):  # rounding made the matrix indefinite
+            step = curvature.solve(precisions + damping, gradient)
+            trial = Point.of([old - move for old, move in zip(point.layers, step, strict=True)], feed, loss)
+            gain = before - trial.objective(precisions)
+            if gain > 0:
+                promised = sum(np.vdot(m, g + damping * m) for m, g in zip(step, gradient, strict=True)) / 2
+                damping *= max(1 / 3, 1 - (2 * gain / promised - 1) ** 3)  # Nielsen (1999)
+                return trial, damping, gain
+        damping *= 4
+    return point, damping, 0.0

@@ -85,6 +85,7 @@ def grow_one(
     for sample in range(len(y)):
         samples[size] = sample
         size += weights[sample] != 0
+    # Working arrays, which all nodes share.
     order = np.empty(len(sides) // grids, np.int64)
     for i in range(len(order)):
         order[i] = i
@@ -95,6 +96,7 @@ def grow_one(
     moments = np.empty(size, np.float32)
     ends = np.empty(classes + 1, np.int64)
     class_masses = np.empty(classes + 1, np.float32)
+    # The queue of nodes, breadth first. A node holds samples[start:stop].
     starts = np.empty(2 * size, np.int64)
     stops = np.empty(2 * size, np.int64)
     depths = np.empty(2 * size, np.int64)
@@ -106,6 +108,7 @@ def grow_one(
     while node < count:
         here = samples[starts[node] : stops[node]]
         at = root + node
+        # Make the node a leaf, with its samples' mean or their heaviest class.
         mass = 0.0
         moment = 0.0
         for sample in here:
@@ -120,26 +123,16 @@ def grow_one(
         if classes:
             runs, nodes.children[at] = _group_by_class(here, y, weights, ends, class_masses, spare, key ^ ~node)
             nodes.numbers[at] = 1
+        # Look for a split, if the limits allow one.
         if depths[node] < limits.depth and mass >= 2 * limits.leaf and (runs > 1 or not classes) and not status[STOP]:
             for i in range(len(here)):
                 masses[i] = weights[here[i]]
                 moments[i] = weights[here[i]] * (y[here[i]] - moment / mass)
-            for i in range(drawn):
-                word = bits(key, node * drawn + i)
-                other = i + _below(len(order) - i, word >> np.uint64(32))
-                order[i], order[other] = order[other], order[i]
-                windows[i] = order[i] * grids + _below(grids, word & np.uint64(0xFFFFFFFF))
-            split = 0
-            fall = f32(0)
-            in_view = drawn
-            for _ in range(min(grids, 2)):
-                split, fall = best_split(
-                    sides, windows[:in_view], here, masses, moments, ends[:runs], class_masses, f32(mass),
-                    f32(limits.leaf), limits.by_entropy, sums,
-                )  # fmt: skip
-                in_view = grids
-                for i in range(grids):
-                    windows[i] = split // (WIDTH * grids) * grids + i
+            _draw_windows(order, windows, drawn, grids, key, node)
+            split, fall = _best_refined_split(
+                sides, grids, windows, drawn, here, masses, moments, ends[:runs], class_masses, f32(mass), limits, sums
+            )
+            # Turn the leaf into a branch, and queue its two children.
             if fall > limits.fall:
                 lower = _partition(sides, split, here)
                 nodes.features[at] = split
@@ -157,6 +150,52 @@ def grow_one(
         node += 1
     status[DONE] += 1
     return root + count
+
+
+@part
+def _draw_windows(order: np.ndarray, windows: np.ndarray, drawn: int, grids: int, key: int, node: int) -> None:
+    """Fill the first `drawn` of `windows` at random, with at most one window of each trait.
+
+    `order` lists the traits, or the windows of markers. It is shuffled only as far as is needed (Fisher and Yates).
+    """
+    for i in range(drawn):
+        word = bits(key, node * drawn + i)  # its upper half picks the trait, and its lower half the grid
+        other = i + _below(len(order) - i, word >> np.uint64(32))
+        order[i], order[other] = order[other], order[i]
+        windows[i] = order[i] * grids + _below(grids, word & np.uint64(0xFFFFFFFF))
+
+
+@part
+def _best_refined_split(
+    sides: np.ndarray,
+    grids: int,
+    windows: np.ndarray,
+    drawn: int,
+    samples: np.ndarray,
+    masses: np.ndarray,
+    moments: np.ndarray,
+    ends: np.ndarray,
+    class_masses: np.ndarray,
+    mass: f32,
+    limits: Limits,
+    sums: np.ndarray,
+) -> tuple[int, f32]:
+    """Return the best split of the trait that wins among the `drawn` windows, and its fall. Overwrites `windows`."""
+    split = 0
+    fall = f32(0)
+    in_view = drawn
+    # The first pass compares the drawn windows, to choose a trait. The second compares all that trait's windows, to
+    # choose its cut. With one grid, as for markers, the first pass has already seen every cut.
+    for _ in range(min(grids, 2)):
+        split, fall = best_split(
+            sides, windows[:in_view], samples, masses, moments, ends, class_masses, mass,
+            f32(limits.leaf), limits.by_entropy, sums,
+        )  # fmt: skip
+        first_of_trait = split // (WIDTH * grids) * grids
+        for i in range(grids):
+            windows[i] = first_of_trait + i
+        in_view = grids
+    return split, fall
 
 
 @part

@@ -43,6 +43,7 @@ def boost(
         if status[STOP]:
             break
         k = tree % classes
+        # A round has a tree for each class. At its start, draw the bag and find its probabilities by softmax.
         if k == 0:
             wanted = bag
             for i in range(size):
@@ -59,22 +60,26 @@ def boost(
                         total += chances[j, i]
                     for j in range(classes):
                         chances[j, i] /= total
+        # Grow a tree on this class's residuals.
         for i in range(size):
             residuals[i] = (y[i] == labels[k]) - chances[k, i] if weights[i] else 0.0
         roots[tree] = used
         root = roots[tree]
         used = grow_one(choices, residuals, unclassed, weights, key + tree, limits, nodes, root, status)
+        # Sum the loss's slope and curvature in each leaf.
         for node in range(used - root):
             slopes[node] = curvatures[node] = 0
         for i in range(size):
             leaves[i] = _descend(features, numbers, children, root, choices.traits[i])
             slopes[leaves[i] - root] += residuals[i]
             curvatures[leaves[i] - root] += abs(residuals[i]) * (1 - abs(residuals[i]))
+        # Give each leaf its Newton step, bounded and rounded.
         for node in range(root, used):
             if features[node] == LEAF:
                 step = min(max(slopes[node - root] / max(curvatures[node - root], 1e-12), -LONGEST_STEP), LONGEST_STEP)
                 numbers[node] = np.rint(rate * step / GRAIN) * GRAIN
                 children[node] = labels[k]
+        # Add the tree to every sample's score, in the bag or not.
         for i in range(size):
             scores[i, k] += numbers[leaves[i]]
     return used

@@ -43,6 +43,7 @@ def best_split(
     if classed:
         for i in range(count):
             sums[YES, i] = sums[YES_SQUARES, i] = sums[NO_SQUARES, i] = sums[MIXING, i] = 0
+    # Sum what lies above each cut (`yes`), a class at a time.
     for run in range(len(ends)):
         end = ends[run]
         whole = class_masses[run]
@@ -58,6 +59,7 @@ def best_split(
                 else:
                     sums[YES_SQUARES, i] += yes * yes
                     sums[NO_SQUARES, i] += (whole - yes) * (whole - yes)
+    # Find each split's fall, which counts as 0 if a side is too light, and keep the greatest.
     least = max(leaf * f32(ALMOST), mass * f32(0 if classed else LEAST_MASS))
     winner = np.int64(0)
     side = YES if classed else MASS
@@ -71,6 +73,7 @@ def best_split(
             fall = sums[YES_SQUARES, i] / max(yes, f32(1)) + sums[NO_SQUARES, i] / max(no, f32(1)) - squares / mass
         fall = fall if min(yes, no) >= least else f32(0)
         winner = max(winner, np.int64(f32(fall).view(np.int32)) << 32 | i)  # an argmax that vectorises
+    # The winner's upper half holds the bits of its fall, and its lower half its place.
     best = winner & 0xFFFFFFFF
     return int(windows[best // WIDTH] * WIDTH + best % WIDTH), np.int32(winner >> 32).view(f32)
 

@@ -77,6 +77,7 @@ def _walk(
     walking = np.empty(max(size, turned.size), u32)
     detours = np.empty((turned.size + 1, 3), u32)
     for root in roots:
+        # Walk each sample to its leaf, noting where detours begin. `walking` lists those still on their way.
         for i in range(size):
             walking[i] = i
             leaves[i] = root
@@ -102,9 +103,11 @@ def _walk(
                 walking[u32(left)] = sample
                 left += features[u32(child + above)] != LEAF
             count = left
+        # Cast the leaves' votes.
         for i in range(size):
             scores[i, u32(children[leaves[i]])] += numbers[leaves[i]]
 
+        # Walk each detour to its leaf, with its one trait replaced.
         for i in range(begun):
             walking[u32(count)] = i
             count += features[detours[i, 2]] != LEAF
@@ -123,6 +126,7 @@ def _walk(
                 walking[u32(left)] = detour
                 left += features[node] != LEAF
             count = left
+        # Move the vote from the sample's own leaf to the detour's.
         for i in range(begun):
             sample = detours[i, 0]
             trait = detours[i, 1]

@@ -47,6 +47,7 @@ def start(context: Context) -> Done:
         if not request.dry_run:
             _await_turn(context, server)
         record(server, "studies", request.study)
+        # Match the plants with the server's germplasm.
         writer = Writer(server, request.study, dict(values))
         writer.match(by_name)
         if len(writer.unmatched) == len(values):
@@ -57,6 +58,7 @@ def start(context: Context) -> Done:
                 plants=values,
             )
         context.progress(0.1)
+        # Find the variable, and write the values that it lacks.
         variable: Json | None
         if request.variable:
             variable = given_variable(server, request.variable, predicted, request.study, values.values())
@@ -82,15 +84,21 @@ def start(context: Context) -> Done:
         unmatched=writer.unmatched,
         warnings=warnings,
     )
-    shortfall = _shortfall(result, request.skip_unmatched)
+    _report_shortfall(result, request.skip_unmatched, len(values))
+    return Done([], result)
+
+
+def _report_shortfall(result: WriteBackResult, skip_unmatched: bool, predictions: int) -> None:
+    """Fail if any prediction was left unwritten. A dry run's result gains a warning instead."""
+    shortfall = _shortfall(result, skip_unmatched)
     if shortfall:
-        if not request.dry_run:
+        if not result.dry_run:
             raise DataError(
                 "write_back_incomplete",
                 "Of {predictions:,} predictions, {written:,} were written to {variable!r} and "
                 "{already_there:,} were already there. {shortfall} Repeating the request writes only what is "
                 "lacking, and a `dry_run` lists it.",
-                predictions=len(values),
+                predictions=predictions,
                 written=result.written,
                 variable=result.variable_name,
                 already_there=result.already_there,
@@ -99,7 +107,6 @@ def start(context: Context) -> Done:
         result.warnings.append(
             Notice("write_back_would_fail", "The write-back would fail. {shortfall}", shortfall=shortfall)
         )
-    return Done([], result)
 
 
 def _units_to_create(plants: list[str]) -> list[Notice]:

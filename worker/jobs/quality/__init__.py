@@ -36,6 +36,7 @@ def start(context: Context) -> Done:
         admit_quality(Budget.of_worker(Settings()), dataset)
         genotypes = store.load(dataset)
 
+    # Load the phenotypes, matched with the genotypes if there are both.
     summary = QualitySummary(findings=[])
     phenotypes = None
     family_of = None
@@ -50,6 +51,7 @@ def start(context: Context) -> Done:
     elif request.phenotypes:
         phenotypes = load_records(store, store.dataset(request.phenotypes, "phenotypes"))
 
+    # Check each kind of data.
     tables = QualityTables()
     scores = check_scores(phenotypes) if phenotypes else None
     if genotypes:
