@@ -36,11 +36,23 @@ def whiten(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     return solve_triangular(factor.astype(np.float64, copy=False), right, lower=True, check_finite=False)
 
 
+def substitute(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """Return L^-1 B, or L'^-1 B, in the factor's precision. It is for many columns, beside other threads."""
+    assert factor.flags.c_contiguous
+    solved = np.array(right, factor.dtype, order="C")
+    one = np.ones(1, factor.dtype)
+    rows, columns = (ctypes.byref(ctypes.c_int(size)) for size in solved.shape)
+    flags = b"R", b"U", b"T" if transposed else b"N", b"N"  # Fortran sees B' and the upper triangle L'
+    routine = _routine("blas", "trsm", factor.dtype.name)
+    routine(*flags, columns, rows, one.ctypes, factor.ctypes, rows, solved.ctypes, columns)
+    return solved
+
+
 def _run(name: str, matrix: np.ndarray, *flags: bytes) -> np.ndarray:
     assert matrix.flags.c_contiguous and matrix.flags.writeable
     size = ctypes.c_int(len(matrix))
     info = ctypes.c_int()
-    routine = _routine({"float32": "s", "float64": "d"}[matrix.dtype.name] + name)
+    routine = _routine("lapack", name, matrix.dtype.name)
     pointer = ctypes.c_void_p(matrix.ctypes.data)
     routine(b"U", *flags, ctypes.byref(size), pointer, ctypes.byref(size), ctypes.byref(info))  # Fortran's upper
     if info.value:
@@ -49,6 +61,8 @@ def _run(name: str, matrix: np.ndarray, *flags: bytes) -> np.ndarray:
 
 
 @cache
-def _routine(name: str) -> "ctypes._CFunctionType":
-    prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (6 if name.endswith("trtri") else 5))
-    return prototype(get_cython_function_address("scipy.linalg.cython_lapack", name))
+def _routine(library: str, name: str, dtype: str) -> "ctypes._CFunctionType":
+    arguments = {"potrf": 5, "potri": 5, "trtri": 6, "trsm": 11}[name]
+    prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)
+    prefix = {"float32": "s", "float64": "d"}[dtype]
+    return prototype(get_cython_function_address(f"scipy.linalg.cython_{library}", prefix + name))

@@ -1,0 +1,207 @@
+"""What a marker is tested against: the fixed effects, and small genes whose sum has a kinship's covariance.
+
+With V and P as in `models/fitting/mixed/solver.py`, a test needs x'Px, x'Py and y'Py. Here P is always times the
+residual variance, which cancels. It comes from the factor that REML leaves, whether among plants or among markers.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from models.association.codings import coded
+from models.base.errors import DataError
+from models.fitting.mixed.kinship_model import KinshipModel, Solution
+from models.fitting.mixed.marker_model import MarkerModel, MarkerSolution
+from models.fitting.mixed.model import FixedTerms
+from models.genotypes.plants import MARKERS_AT_ONCE, Plants, is_tall
+from models.genotypes.products import cross_products, design_times
+from models.numerics import cholesky
+from models.numerics.least_squares import LeastSquares
+from models.numerics.threads import blocks
+from models.training.contract import Training
+from models.training.mixed_fit import SPARE_PLANTS
+
+NOTHING_LEFT = 1e-10  # of the variance
+
+
+@dataclass(frozen=True)
+class Background:
+    y: np.ndarray
+    weights: np.ndarray
+    fixed: np.ndarray  # X, of full rank
+    plants: Plants  # on the whole panel
+    products: np.ndarray  # the kinship or, if `kept` is given, Z'WZ of those markers
+    kept: Plants | None
+    on_step: Callable[[], None]
+
+    @classmethod
+    def of(cls, training: Training, on_step: Callable[[], None]) -> "Background":
+        """Return the whole kinship, with the training's covariates and known markers."""
+        plants = training.plants
+        fixed = FixedTerms(np.hstack([training.covariates, plants.columns(training.known_markers)])).design_matrix()
+        if fixed.shape[1] + SPARE_PLANTS > len(fixed) or _explains(fixed, training.y):
+            raise DataError(
+                "nothing_left_to_scan",
+                "{effects} fixed effects leave nothing to scan among {plants} plants. Name fewer in `design` and "
+                "`known_markers`.",
+                effects=fixed.shape[1] - 1,
+                plants=len(fixed),
+            )
+        y = training.y - training.y.mean()
+        weights = training.weights / training.weights.mean()
+        if is_tall(*plants.population.calls.shape):
+            return cls(y, weights, fixed, plants, cross_products([plants], weights), plants, on_step)
+        return cls(y, weights, fixed, plants, plants.kinship(plants), None, on_step)
+
+    def without(self, markers: np.ndarray) -> "Background":
+        """Return the whole kinship's background, less these markers' part in it."""
+        scale = self.plants.population.scale
+        if self.kept is not None:
+            others = np.setdiff1d(np.arange(self.plants.markers), markers)
+            kept = self.plants.on_markers(others)
+            products = self.products[np.ix_(others, others)]
+            products *= scale / kept.population.scale
+            return replace(self, products=products, kept=kept)
+        kinship = self.products
+        for block in blocks(len(markers), 2 * MARKERS_AT_ONCE):
+            centred = self.plants.on_markers(markers[block]).centred(dtype=np.float32)
+            part = centred @ centred.T
+            part *= np.float32(-1 / scale)
+            kinship = np.add(part, kinship, out=part)
+        return replace(self, products=kinship)
+
+    def beside(self, tests: np.ndarray) -> "Background":
+        """Return the background with these codings of markers as further fixed effects."""
+        columns = np.hstack([self.fixed[:, 1:], coded(self.plants, tests)])
+        return replace(self, fixed=FixedTerms(columns).design_matrix())
+
+    def fit(self) -> "NullModel":
+        """Return the model at its REML variances."""
+        return self._null_model(self._solver.fit(on_step=self.on_step).point)
+
+    def at(self, variances: np.ndarray) -> "NullModel":
+        """Return the model at these variances."""
+        self.on_step()
+        return self._null_model(self._solver.solve(variances))
+
+    @property
+    def freedom(self) -> int:
+        """The residual degrees of freedom, once a marker is fitted too."""
+        return len(self.y) - self.fixed.shape[1] - 1
+
+    @cached_property
+    def fixed_basis(self) -> np.ndarray:
+        """Orthonormal columns that span the fixed effects."""
+        return np.linalg.qr(self.fixed).Q
+
+    @cached_property
+    def _solver(self) -> KinshipModel | MarkerModel:
+        if self.kept is None:
+            return KinshipModel(self.y, self.fixed, self.weights, [self.products])
+        return MarkerModel(self.y, self.fixed, self.weights, [self.kept], self.products.copy())
+
+    def _null_model(self, solution: Solution | MarkerSolution) -> "NullModel":
+        return AmongPlants(self, solution) if isinstance(solution, Solution) else AmongMarkers(self, solution)
+
+
+@dataclass(frozen=True)
+class NullModel:
+    """A background, solved at some variances."""
+
+    background: Background
+    solution: Solution | MarkerSolution
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        """Return PB, in float64."""
+        raise NotImplementedError
+
+    def roots(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return two linear images of each column x, where x'Px is the first's sum of squares less the second's."""
+        raise NotImplementedError
+
+    @cached_property
+    def projected(self) -> np.ndarray:
+        """Py."""
+        return self.times(self.background.y[:, None])[:, 0]
+
+    @property
+    def squares(self) -> float:
+        """y'Py."""
+        return float(self.background.y @ self.projected)
+
+    @property
+    def log_determinant(self) -> float:
+        """log|V| + log|X'V^-1 X|, for V over the residual variance."""
+        residual = self.solution.variances[-1]
+        freedom = self.background.freedom + 1
+        return float(-2 * self.solution.log_likelihood - self.squares / residual - freedom * np.log(residual))
+
+    @property
+    def heritability(self) -> float:
+        parts = self.solution.variances * self.solution.model.sizes
+        return float(parts[0] / parts.sum())
+
+
+class AmongPlants(NullModel):
+    """P = L'^-1 (I - QQ') L^-1, where V = LL' and Q spans L^-1 X."""
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        whitened, on_fixed = self.roots(columns)
+        whitened -= self._basis @ on_fixed
+        return cholesky.substitute(self.solution.factor, whitened, transposed=True).astype(np.float64)
+
+    def roots(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        whitened = cholesky.substitute(self.solution.factor, columns)
+        return whitened, self._basis.T @ whitened
+
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        return np.linalg.qr(cholesky.substitute(self.solution.factor, self.background.fixed_basis)).Q
+
+
+class AmongMarkers(NullModel):
+    """P = S - SZD A^-1 DZ'S, in the symbols of `models/fitting/mixed/marker_model.py`."""
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        whitened = self.roots(columns)[1]
+        effects = self._shrinkage * cholesky.substitute(self.solution.factor, whitened, transposed=True)
+        kept = self._kept
+        genetic = np.vstack([kept.take(rows).centred() @ effects for rows in blocks(len(kept), 512)])
+        return self._root_weights * self._absorb(columns - genetic)
+
+    def roots(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        absorbed = self._absorb(columns)
+        by_marker = design_times([self._kept], self._root_weights * absorbed)
+        by_marker *= self._shrinkage * np.sqrt(self._kept.population.scale)
+        return absorbed, cholesky.substitute(self.solution.factor, by_marker)
+
+    def _absorb(self, columns: np.ndarray) -> np.ndarray:
+        """W^-1/2 SB."""
+        weighted = self._root_weights * columns
+        return weighted - self._basis @ (self._basis.T @ weighted)
+
+    @property
+    def _kept(self) -> Plants:
+        assert self.background.kept is not None
+        return self.background.kept
+
+    @property
+    def _shrinkage(self) -> float:
+        """D, over the root of the kinship's scale."""
+        genetic, residual = self.solution.variances
+        return float(np.sqrt(genetic / residual / self._kept.population.scale))
+
+    @cached_property
+    def _root_weights(self) -> np.ndarray:
+        return np.sqrt(self.background.weights)[:, None]
+
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        return np.linalg.qr(self.background.fixed * self._root_weights).Q
+
+
+def _explains(fixed: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the fixed effects leave nothing of y but rounding."""
+    return LeastSquares.of(fixed, y, np.ones(len(y))).mean_square <= NOTHING_LEFT * y.var() or not np.ptp(y)

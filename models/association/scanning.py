@@ -1,0 +1,227 @@
+"""A mixed-model association scan: y = Xb + xa + u + e, for each coding x of each marker in turn.
+
+u has the covariance of the kinship. A marker's own chromosome is left out of that (Yang et al. 2014), since the kinship
+would otherwise take part of its effect. The tests are those of GEMMA's `-lmm 1` and gaston's Wald test.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from scipy.special import chdtri
+
+from models.association.background import Background, NullModel
+from models.association.chromosomes import left_out_together
+from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, numbers_of, worth_testing
+from models.association.peaks import Locus, forward_selection
+from models.association.results import Peak, Scan, ScanSummary, Thresholds
+from models.association.settings import ScanSettings
+from models.association.tails import robust_statistics
+from models.association.wald import CALLS_AT_ONCE, Tests, p_values
+from models.base.errors import DataError
+from models.base.notices import Notice
+from models.genotypes.genotypes import Markers
+from models.genotypes.plants import is_tall
+from models.numerics.cost import FLOPS, Cost, Sizes
+from models.numerics.least_squares import LeastSquares
+from models.numerics.threads import cores
+from models.training.contract import Training
+
+CHROMOSOMES_AT_ONCE = 4  # each holds a kinship and its factors
+TESTING = 0.9  # the share of the progress that comes before the peaks
+MOST_CANDIDATES = 1000  # markers, that peaks are chosen among
+SAMPLED_MARKERS = 1000  # for the inflation with the whole kinship
+MOST_INFLATION = 1.3
+
+
+def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int = -1) -> Scan:
+    """Return the scan of a training's markers. `sign` is 1 if higher values are better, or else -1."""
+    genome = GenomeTests.of(training, markers, settings)
+    robust = p_values(genome.robust_statistics, genome.freedom)
+    thresholds, q_values = _thresholds(robust, settings.significance)
+    threshold = thresholds.bonferroni
+    if settings.threshold == "fdr":
+        threshold = thresholds.fdr or threshold
+    best_p_values = np.fmin.reduce(robust)
+    significant = best_p_values <= threshold
+    loci = genome.loci(significant, threshold, settings.max_peaks)
+    frequencies = training.genotyped.population.means / training.genotyped.population.ploidy
+    shares = _variance_explained(genome.whole.background, loci)
+    plain = p_values(np.abs(genome.effects) / genome.errors, genome.freedom)
+    inflation = _inflation(plain[ADDITIVE])
+    summary = ScanSummary(
+        plants=len(training.genotyped),
+        markers=len(markers),
+        tests=int(np.isfinite(robust).sum()),
+        chromosomes_left_out=len(genome.parts),
+        heritability=genome.whole.heritability,
+        inflation=inflation,
+        inflation_with_whole_kinship=_sampled_inflation(genome.whole) if genome.parts else inflation,
+        thresholds=thresholds,
+        significant_markers=int(significant.sum()),
+        peaks=[
+            _peak(locus, share, markers, frequencies, best_p_values, sign)
+            for locus, share in zip(loci, shares, strict=True)
+        ],
+        warnings=[],
+    )
+    summary.warnings = _warnings(summary, settings)
+    return Scan(
+        markers, frequencies, genome.effects, genome.errors, plain, robust, q_values, significant, settings, summary
+    )
+
+
+def scan_cost(sizes: Sizes) -> Cost:
+    """Return a scan's rough cost, with that of the kinship."""
+    order = sizes.inputs if is_tall(sizes.samples, sizes.inputs) else sizes.samples
+    at_once = min(cores(), CHROMOSOMES_AT_ONCE)
+    matrices = (16 + 32 * at_once) * order**2
+    calls = 4 * at_once * sizes.samples * min(sizes.inputs, 8192)
+    columns = 48 * CALLS_AT_ONCE * at_once * cores()
+    return Cost(2 * sizes.samples * sizes.inputs * order / FLOPS, matrices + calls + columns + 200 * sizes.inputs)
+
+
+@dataclass(frozen=True)
+class GenomeTests:
+    """Every marker's tests, as [coding, marker], with NaN where none was made."""
+
+    effects: np.ndarray
+    errors: np.ndarray
+    robust_statistics: np.ndarray
+    whole: NullModel  # with the whole kinship
+    parts: list[np.ndarray]  # the markers that were left out together
+
+    @classmethod
+    def of(cls, training: Training, markers: Markers, settings: ScanSettings) -> "GenomeTests":
+        """Return the tests of all the training's markers."""
+        training = training.by_plant()
+        done: list[int] = []
+        background = Background.of(training, lambda: training.progress(TESTING * sum(done) / len(markers)))
+        worth = worth_testing(training.plants, settings.dominance)
+        parts = left_out_together(markers) if settings.leave_chromosome_out else []
+        figures = np.full((3, worth.size), np.nan)
+
+        def test(null: NullModel, columns: np.ndarray) -> None:
+            numbers = numbers_of(worth, columns)
+            tests = Tests.of(null, numbers).refined(null)
+            figures[:, numbers] = tests.effects, tests.errors, robust_statistics(null, tests)
+            done.append(len(columns))
+
+        with ThreadPoolExecutor(min(cores(), CHROMOSOMES_AT_ONCE)) as pool:
+            whole = pool.submit(background.fit)
+            list(pool.map(lambda part: test(background.without(part).fit(), part), parts))
+        test(whole.result(), np.setdiff1d(np.arange(len(markers)), np.concatenate([np.zeros(0, int), *parts])))
+        effects, errors, statistics = figures.reshape(3, *worth.shape)
+        if np.isnan(statistics).all():
+            raise DataError(
+                "no_marker_to_test",
+                "Every marker repeats the fixed effects, so none can be tested. Name fewer in `design` and "
+                "`known_markers`.",
+            )
+        return cls(effects, errors, statistics, whole.result(), parts)
+
+    @property
+    def freedom(self) -> int:
+        return self.whole.background.freedom
+
+    def loci(self, eligible: np.ndarray, threshold: float, most: int) -> list[Locus]:
+        """Return at most so many independent loci, among the eligible markers, that pass the threshold."""
+        strengths = np.nan_to_num(np.fmax.reduce(self.robust_statistics)) * eligible
+        ranks = np.argsort(np.argsort(-strengths, kind="stable"))
+        for part in self.parts:  # so that one large gene's neighbours cannot take every place
+            ranks[part] = np.argsort(np.argsort(ranks[part])) * len(self.parts)
+        candidates = np.flatnonzero(strengths)
+        candidates = np.sort(candidates[np.argsort(ranks[candidates], kind="stable")[:MOST_CANDIDATES]])
+        return list(islice(forward_selection(self.whole, candidates, np.isfinite(self.errors), threshold), most))
+
+
+def _thresholds(robust: np.ndarray, significance: float) -> tuple[Thresholds, np.ndarray]:
+    """With each marker's smallest q-value (Benjamini and Hochberg 1995)."""
+    is_tested = np.isfinite(robust)
+    q_values = np.full(robust.shape, np.nan)
+    tested = robust[is_tested]
+    order = np.argsort(tested)
+    scaled = tested[order] * len(tested) / np.arange(1, len(tested) + 1)
+    q_values[is_tested] = np.minimum.accumulate(scaled[::-1])[::-1][np.argsort(order)]
+    finds = np.count_nonzero(q_values <= significance)
+    bonferroni = significance / len(tested)
+    return Thresholds(bonferroni=bonferroni, fdr=finds * bonferroni or None), np.fmin.reduce(q_values)
+
+
+def _inflation(additive: np.ndarray) -> float:
+    """Of these p-values (Devlin and Roeder 1999)."""
+    tested = additive[np.isfinite(additive)]
+    return float(chdtri(1, np.median(tested)) / chdtri(1, 0.5)) if len(tested) else 1.0
+
+
+def _sampled_inflation(whole: NullModel) -> float:
+    markers = whole.background.plants.markers
+    tests = Tests.of(whole, np.arange(0, markers, max(markers // SAMPLED_MARKERS, 1)))
+    return _inflation(p_values(tests.statistics, tests.freedom))
+
+
+def _variance_explained(background: Background, loci: list[Locus]) -> list[float]:
+    """The variance of each locus's effect, beyond the loci before it, over what the fixed effects leave of y."""
+    weights = background.weights
+    total = LeastSquares.of(background.fixed, background.y, weights).mean_square
+    columns = coded(background.plants, np.array([locus.number for locus in loci], int))
+    shares: list[float] = []
+    for place, locus in enumerate(loci):
+        before = np.hstack([background.fixed, columns[:, :place]])
+        variance = LeastSquares.of(before, columns[:, place], weights).mean_square
+        shares.append(min(locus.effect**2 * variance / total, 1 - sum(shares)))
+    return shares
+
+
+def _peak(
+    locus: Locus, share: float, markers: Markers, frequencies: np.ndarray, best_p_values: np.ndarray, sign: int
+) -> Peak:
+    coding, marker = divmod(locus.number, len(markers))
+    coded_is_better = sign * locus.effect > 0
+    counted_is_better = coded_is_better != (coding == OTHER_DOMINANT)
+    position = markers.positions[marker]
+    return Peak(
+        marker=markers.names[marker],
+        chromosome=markers.chromosomes[marker] or None,
+        position=None if np.isnan(position) else position,
+        test=CODINGS[coding],
+        p_value=best_p_values[marker],
+        conditional_p_value=locus.p_value,
+        effect=locus.effect,
+        se=locus.error,
+        favourable="counted" if counted_is_better else "other",
+        favourable_allele=(markers.counted if counted_is_better else markers.other)[marker] or None,
+        favourable_frequency=frequencies[marker] if counted_is_better else 1 - frequencies[marker],
+        action="additive" if coding == ADDITIVE else "dominant" if coded_is_better else "recessive",
+        variance_explained=share,
+    )
+
+
+def _warnings(summary: ScanSummary, settings: ScanSettings) -> list[Notice]:
+    warnings = []
+    if summary.significant_markers and not summary.peaks:
+        warnings.append(
+            Notice(
+                "significant_without_peak",
+                "{count} markers pass the threshold, but none stands out from the small genes that may lie along its "
+                "chromosome. Genomic prediction suits such a trait better than selection on single markers.",
+                count=summary.significant_markers,
+            )
+        )
+    if summary.inflation_with_whole_kinship > MOST_INFLATION:
+        warnings.append(
+            Notice(
+                "inflated_tests",
+                "The tests are {inflation:.2f} times as large as chance would make them, even with the whole kinship. "
+                "If groups of plants were grown or scored apart, name their column in `design`.",
+                inflation=summary.inflation_with_whole_kinship,
+            )
+        )
+    if len(summary.peaks) == settings.max_peaks:
+        warnings.append(
+            Notice(
+                "more_peaks", "The search ended at {count} peaks. Raise `max_peaks` for more.", count=len(summary.peaks)
+            )
+        )
+    return warnings
