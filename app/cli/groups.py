@@ -102,10 +102,13 @@ class Markers:
     """How a training or a scan treats the markers."""
 
     known_marker: Annotated[list[str] | None, typer.Option(help="A marker to fit as a fixed effect. Repeat it.")] = None
+    imputation: Annotated[
+        str | None, typer.Option(help="auto fills missing calls from linked markers; mean, as other software does.")
+    ] = None
 
     def fields(self) -> Json:
         """Return the fields of a request that these options set."""
-        return given(known_markers=self.known_marker)
+        return given(known_markers=self.known_marker, imputation=self.imputation)
 
 
 @dataclass(kw_only=True)

@@ -18,6 +18,7 @@ from models.genotypes.relatives import duplicate_labels, marker_clusters
 from models.genotypes.simulation import simulate_f2
 from models.methods import Ann, Blasso, Boosting, Elm, Forest, Gblup
 from models.numerics import sparse_cholesky
+from models.prediction.gaps import impute_training
 from models.prediction.predictor import Predictor
 from models.training.contract import Training
 
@@ -43,6 +44,7 @@ def warm_up_predictions(fractional: bool = False) -> None:
     genotypes, y = _example()
     candidates = replace(genotypes, calls=genotypes.calls.astype(np.float32)) if fractional else genotypes
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
+    panel, plants = impute_training(panel, plants)
     fit = Gblup(dominance=True).fit(Training.plain(plants, y))
     for each in (fit, *(m.fit(Training.plain(plants, y)) for m in (Elm(hidden=100), Forest(trees=1)))):
         Predictor.beside_gblup(panel, each, fit).score(candidates, AlleleSettings())

@@ -182,8 +182,8 @@ def plan_crosses(
     allele_settings: AlleleSettings,
 ) -> PairRanking:
     """Return the best crosses within the limits, in a ranking of all pairs."""
-    plants = index.traits[0].predictor.plants_of(candidates, allele_settings)
-    coancestry = coancestries(plants.take(parents.rows))
+    plants = index.traits[0].predictor.plants_of(candidates, allele_settings, parents.rows)
+    coancestry = coancestries(plants)
     ids = np.array([index.ids[row] for row in parents.rows])
     first, second = np.triu_indices(len(ids), 1)
     inbreeding = coancestry[first, second]

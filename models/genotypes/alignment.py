@@ -28,6 +28,7 @@ MOST_CHECKS = 200
 MIN_SAMPLES = 10  # for allele frequencies
 MIN_LINKAGE_SAMPLES = 20
 MIN_CALLS = 30  # for evidence from checks or frequencies
+FEWEST_TELLING = 8  # markers with a rare allele, which can refute a small panel's coding but not confirm it
 MIN_REVERSED = 5  # markers, or pairs of them
 REMEDY = Notice(
     "count_same_alleles",
@@ -245,7 +246,7 @@ def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
     compared = np.minimum(our_counts, their_counts) >= MIN_SAMPLES
     _refuse_own_minor_alleles(our_frequencies[compared], their_frequencies[compared])
     telling = compared & (np.abs(our_frequencies - 0.5) >= TELLING_FROM_HALF)
-    if telling.sum() < MIN_CALLS:
+    if telling.sum() < FEWEST_TELLING:
         return False
     rare_is_counted = our_frequencies[telling] < 0.5
     theirs_rare = np.where(rare_is_counted, their_frequencies[telling], 1 - their_frequencies[telling])
@@ -254,7 +255,9 @@ def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
     # A family or an exotic batch may have many of our rare alleles too, but has other minor allele frequencies.
     from_half = np.abs(np.column_stack([our_frequencies, their_frequencies])[compared] - 0.5)
     mirrored = _correlations(from_half)[0, 1] > STRONG_CORRELATION
-    suspect = theirs_rare.mean() > COMMON or (informative and mirrored and turned > MANY_TURNED)
+    are_many = telling.sum() >= MIN_CALLS
+    enough_turned = are_many or turned * telling.sum() >= MIN_REVERSED
+    suspect = theirs_rare.mean() > COMMON or (informative and mirrored and enough_turned and turned > MANY_TURNED)
     if suspect and theirs_rare.mean() - RARE_MARGIN > _most_rare_alleles(
         ours.calls[:, telling], rare_is_counted, ploidy
     ):
@@ -266,7 +269,7 @@ def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
             markers=telling.sum(),
             remedy=REMEDY,
         )
-    return bool(informative and theirs_rare.mean() < STILL_RARE and turned < FEW_TURNED)
+    return bool(are_many and informative and theirs_rare.mean() < STILL_RARE and turned < FEW_TURNED)
 
 
 def _refuse_reversed_linkage(ours: Batch, theirs: Batch) -> None:

@@ -231,9 +231,8 @@ def _strands_differ(matching: Matching) -> bool:
     guessed = matching.has(AlleleFit.GUESSED)
     suspect = np.count_nonzero(guessed & matching.has(AlleleFit.AMBIGUOUS))
     turned = matching.has(AlleleFit.OTHER_STRAND)
-    shown = (
-        turned.sum() >= min(STRAY_MARKERS, len(turned) / ONE_TURNED_IN) or matching.has(AlleleFit.COMPLEMENTED).any()
-    )  # not by one stray call
+    too_many_for_strays = min(STRAY_MARKERS, np.count_nonzero(matching.columns >= 0) / ONE_TURNED_IN)
+    shown = turned.sum() >= too_many_for_strays or matching.has(AlleleFit.COMPLEMENTED).any()
     # Where each side knows one allele, as in two PLINK .raw files, only a surfeit of A/T and C/G shows it.
     return bool(shown or suspect > MOST_AMBIGUOUS * np.count_nonzero(guessed) + STRAY_MARKERS)
 

@@ -15,7 +15,7 @@ ROUNDING = 1e-12  # so that a marker exactly at the limit is kept
 
 
 class Panel(Record, tag="panel"):
-    """The markers that passed, with the training plants' means (which fill missing calls) and variances."""
+    """The markers that passed, with the training plants' means and variances."""
 
     markers: Markers
     means: np.ndarray
@@ -23,7 +23,7 @@ class Panel(Record, tag="panel"):
     ploidy: int
 
     def plants(self, calls: np.ndarray) -> Plants:
-        """Return calls on this panel as the plants that methods take."""
+        """Return calls on this panel as the plants that methods take, with any gaps at their markers' means."""
         return Population(calls, self.means, self.ploidy).plants()
 
 

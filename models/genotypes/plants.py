@@ -1,6 +1,6 @@
 """Plants as methods see them: calls on a frozen panel, centred on its means, and their kinship.
 
-With U the centred dosages (0 where missing) and p the counted allele's frequency, the additive kinship is
+With U the centred dosages (imputed or 0 in a gap) and p the counted allele's frequency, the additive kinship is
 G = UU' / sum(ploidy * p * (1 - p)) (VanRaden 2008, extended to polyploids).
 
 Dominance codes dosages 2, 1, 0 as -2q^2, 2pq, -2p^2, and its kinship is SS' / sum((2pq)^2) (Vitezica, Varona and
@@ -14,6 +14,7 @@ import numpy as np
 
 from models.base.record import Record
 from models.genotypes import kernels
+from models.genotypes.imputed import NO_COPIES, STEPS
 from models.numerics.threads import blocks, each_in_parallel, in_parallel
 
 MARKERS_AT_ONCE = 2048
@@ -34,6 +35,18 @@ class Population(Record, tag="population"):
     calls: np.ndarray
     means: np.ndarray
     ploidy: int
+    doubts: np.ndarray | None = None  # if gaps are imputed: the share of their variance left unknown, for each plant
+
+    @property
+    def step(self) -> float:
+        """The unit of the imputed dosages among the calls, or 0 if gaps count as their markers' means."""
+        return 0.0 if self.doubts is None else self.ploidy / STEPS
+
+    @property
+    def highest_dosage(self) -> float:
+        """The highest that was called or imputed."""
+        imputed = (NO_COPIES - float(self.calls.min())) * self.step if self.step else 0.0
+        return max(float(self.calls.max()), imputed)
 
     @cached_property
     def scale(self) -> float:
@@ -57,7 +70,8 @@ class Population(Record, tag="population"):
 
     def _add_products(self, kinship: np.ndarray, centred: np.ndarray, first_marker: int, strips: list[slice]) -> None:
         def fill(strip: slice) -> None:
-            kernels.centre(self.calls, np.arange(strip.start, strip.stop), self.means, first_marker, centred[strip])
+            rows = np.arange(strip.start, strip.stop)
+            kernels.centre(self.calls, rows, self.means, self.step, first_marker, centred[strip])
 
         def multiply(strip: slice) -> None:
             kinship[strip, strip] += centred[strip] @ centred[strip].T
@@ -88,9 +102,10 @@ class Population(Record, tag="population"):
         """The dominance codes in place of calls. They are shifted above zero, below which a call is missing."""
         offset = float(self.ploidy * (self.ploidy - 1))
         p = self.means / self.ploidy
-        codes = kernels.dominance_codes(self.calls, self.means, self.ploidy, offset)
+        doubts = np.ones(len(self.calls)) if self.doubts is None else self.doubts
+        codes = kernels.dominance_codes(self.calls, self.means, self.step, self.ploidy, offset, doubts)
         expected_length = 2 * offset * float(((p * (1 - p)) ** 2).sum())
-        return DominanceCodes(codes, np.full(len(p), offset), self.ploidy, expected_length)
+        return DominanceCodes(codes, np.full(len(p), offset), self.ploidy, self.doubts, expected_length)
 
     def plants(self) -> "Plants":
         """Return all its plants."""
@@ -100,7 +115,7 @@ class Population(Record, tag="population"):
 class DominanceCodes(Population, tag="dominance_codes"):
     """A population whose calls are dominance codes, so that its kinship is that of dominance."""
 
-    expected_length: float
+    expected_length: float = 1.0
 
     @cached_property
     def scale(self) -> float:
@@ -121,8 +136,12 @@ class Plants(Record, tag="plants"):
         return len(self.population.means)
 
     @property
-    def _operands(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.population.calls, self.rows, self.population.means
+    def _operands(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        return self.population.calls, self.rows, self.population.means, self.population.step
+
+    @property
+    def doubts(self) -> np.ndarray | None:
+        return None if self.population.doubts is None else self.population.doubts[self.rows]
 
     @property
     def dominance(self) -> "Plants":
@@ -138,11 +157,12 @@ class Plants(Record, tag="plants"):
 
     def on_markers(self, markers: np.ndarray) -> "Plants":
         """Return the same plants on part of the panel, as a population of their own."""
-        calls, rows, means = self._operands
-        return Population(kernels.gather(calls, rows, markers), means[markers], self.population.ploidy).plants()
+        population = self.population
+        calls = kernels.gather(population.calls, self.rows, markers)
+        return Population(calls, population.means[markers], population.ploidy, self.doubts).plants()
 
     def centred(self, markers: slice = slice(None), dtype: type[np.floating] = np.float64) -> np.ndarray:
-        """Return U: the dosages less their markers' means, and 0 where a call is missing."""
+        """Return U: the dosages less their markers' means, and 0 in a gap that was not imputed."""
         first, last, _ = markers.indices(self.markers)
         centred = np.empty((len(self), last - first), dtype)
         kernels.centre(*self._operands, first, centred)
@@ -150,12 +170,16 @@ class Plants(Record, tag="plants"):
 
     def columns(self, markers: np.ndarray) -> np.ndarray:
         """Return the centred dosages of a few markers."""
-        calls = self.population.calls[np.ix_(self.rows, markers)]
-        return np.where(calls < 0, 0, calls - self.population.means[markers])
+        return self.on_markers(np.asarray(markers, np.int64)).centred()
 
     def missing_total(self, by_marker: np.ndarray) -> np.ndarray:
         """Return each plant's sum of `by_marker` over the markers that it has no call for."""
         return kernels.missing_totals(self.population.calls, self.rows, by_marker)
+
+    def unknown_total(self, by_marker: np.ndarray) -> np.ndarray:
+        """Return each plant's sum of variances over its gaps, less the share that imputation recovered."""
+        total = self.missing_total(by_marker)
+        return total if self.doubts is None else total * self.doubts
 
     def times(self, by_marker: np.ndarray) -> np.ndarray:
         """Return Uv, which has a value for each plant."""

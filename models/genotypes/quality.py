@@ -195,7 +195,7 @@ def components(
     They are those of the centred dosages U, leading first, with a missing call at its marker's mean. UU' is not formed.
     """
     rows = np.arange(len(calls))
-    total = kernels.squared_lengths(calls, rows, means).sum()
+    total = kernels.squared_lengths(calls, rows, means, 0.0).sum()
     if total < NO_VARIANCE:
         return np.empty((len(calls), 0)), np.empty(0)
     iterations = int(np.clip(PCA_WORK / calls.size, MIN_ITERATIONS, MOST_ITERATIONS))
@@ -204,7 +204,7 @@ def components(
     def kinship_times(basis: np.ndarray) -> np.ndarray:
         def part(markers: slice) -> np.ndarray:
             centred = np.empty((len(calls), markers.stop - markers.start), np.float32)
-            kernels.centre(calls, rows, means, markers.start, centred)
+            kernels.centre(calls, rows, means, 0.0, markers.start, centred)
             return centred @ (centred.T @ basis)
 
         progress(float(next(shares_done)))

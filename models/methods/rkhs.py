@@ -5,6 +5,7 @@ space. A small bandwidth h gives GBLUP, and a larger one adds interactions of ev
 likelihood.
 """
 
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -30,7 +31,19 @@ class RkhsFit(Fit, tag="rkhs_fit"):
 
     def predict(self, plants: Plants) -> np.ndarray:
         distances = _squared_distances(self.reference, plants).astype(np.float64)
+        if plants.doubts is not None:
+            distances += self._unknown_lengths(plants)
         return self.known.of(plants) + self.dual @ np.expm1(-self.rate * distances)
+
+    def _unknown_lengths(self, plants: Plants) -> np.ndarray:
+        """What imputation left unknown of each plant, which adds to its expected distance from any other."""
+        population = plants.population
+        shares = plants.unknown_total(population.means * (1 - population.means / population.ploidy)) / population.scale
+        return shares * self._usual_length
+
+    @cached_property
+    def _usual_length(self) -> float:
+        return float(self.reference.self_kinship().mean())
 
     def describe(self) -> dict[str, Any]:
         return self.estimates

@@ -51,7 +51,9 @@ def training_copies(predictor: Predictor, breeding_values: dict[str, float]) -> 
     """Return the IDs that have a training plant's calls, which alone give the very same sum of marker effects."""
     if np.count_nonzero(predictor.marker_effects["effect"]) < MIN_SHARED_CALLS:
         return []
-    known = np.sort(predictor.breeding_values(predictor.training_set.plants))
+    calls = predictor.training.calls
+    as_sent = [predictor.filled(calls), predictor.panel.plants(calls)]  # earlier releases left gaps at the mean
+    known = np.sort(np.concatenate([predictor.breeding_values(plants) for plants in as_sent]))
     values = np.array(list(breeding_values.values()))
     slack = 1e-13 * known.std()
     found = np.searchsorted(known, values + slack, "right") > np.searchsorted(known, values - slack)

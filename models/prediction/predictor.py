@@ -11,20 +11,25 @@ from models.base.errors import DataError
 from models.base.notices import Notice
 from models.base.record import Record
 from models.genotypes.alignment import Alignment, AlleleSettings, align
-from models.genotypes.genotypes import Genotypes
+from models.genotypes.genotypes import MISSING, Genotypes
 from models.genotypes.kernels import call_rates
 from models.genotypes.matching import AlleleFit, Matcher
 from models.genotypes.panel import Panel
 from models.genotypes.plants import Plants
+from models.imputation.imputer import Imputer
 from models.methods.gblup import GblupFit
 from models.numerics.threads import blocks
+from models.numerics.tiny import TINY
+from models.prediction.gaps import Imputation, impute_candidates, imputer_of, known_share
 from models.prediction.predictions import Predictions
 from models.training.contract import Fit
 from models.training.linear import Linear
 from models.training.reference import EffectCovariance, TrainingPlants
 from models.validation.calibration import Calibration
 
-MIN_OVERLAP = MIN_CALL_RATE = 0.5
+MIN_INFORMATION = 0.1  # the share of the variance that a candidate's calls must tell
+MIN_CALL_RATE = 0.5  # where gaps are not imputed, and so pull a value toward the mean
+MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewer, its alleles are misread
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
 
@@ -57,6 +62,7 @@ class Predictor(Record, tag="trained_model"):
     calibration: Calibration | None = None
     known_markers: list[int] = field(default_factory=list)  # columns of the panel that a candidate needs a call for
     resistant_scores: list[float] | None = None  # where a plant is resistant by a single score
+    imputation: Imputation = "auto"
 
     @classmethod
     def beside_gblup(
@@ -111,7 +117,7 @@ class Predictor(Record, tag="trained_model"):
     ) -> tuple[Predictions, Alignment]:
         """Return a prediction for each sample in order, and how the markers matched."""
         alignment = align(self.training, genotypes, allele_settings, self._matcher)
-        if alignment.markers.matched < MIN_OVERLAP * len(self.panel.means):
+        if not self._has_enough_markers(alignment):
             raise self._too_few_markers(genotypes, alignment)
         parts = []
         for block in blocks(len(genotypes.samples), CANDIDATES_AT_ONCE):
@@ -120,21 +126,69 @@ class Predictor(Record, tag="trained_model"):
             parts.append(self._score_aligned(genotypes.samples[block], calls))
         return Predictions.joined(parts), alignment
 
-    def plants_of(self, genotypes: Genotypes, allele_settings: AlleleSettings) -> Plants:
-        """Return all the samples at once, on this model's markers."""
+    def plants_of(
+        self, genotypes: Genotypes, allele_settings: AlleleSettings, rows: np.ndarray | None = None
+    ) -> Plants:
+        """Return all the samples at once, or these rows, on this model's markers and with their gaps filled."""
         matching = align(self.training, genotypes, allele_settings, self._matcher).matching
-        return self.panel.plants(matching.calls(genotypes, np.arange(len(genotypes.samples))))
+        return self.filled(matching.calls(genotypes, np.arange(len(genotypes.samples)) if rows is None else rows))
+
+    def filled(self, calls: np.ndarray) -> Plants:
+        """Return calls on the panel as plants, with their gaps filled in this model's way."""
+        if self.imputation == "mean" or calls.min() >= 0:
+            return self.panel.plants(calls)
+        return impute_candidates(self._imputer, self.panel, calls)
+
+    @cached_property
+    def _imputer(self) -> Imputer:
+        return imputer_of(self.panel, self.training_set.plants)
+
+    def _has_enough_markers(self, alignment: Alignment) -> bool:
+        """Whether their alleles fit, and a plant with a call at each would get a value."""
+        counts = alignment.markers
+        if counts.matched >= MIN_CALL_RATE * len(self.panel.means):
+            return True
+        if self.imputation == "mean" or counts.matched <= MIN_FITTING * (len(self.panel.means) - counts.absent):
+            return False
+        calls = self.training.calls
+        usual = np.where(calls[:1] >= 0, calls[:1], np.rint(self.panel.means))
+        on_their_markers = np.where(alignment.matching.usable, usual, MISSING).astype(np.int8)
+        return bool(self._information(self.filled(on_their_markers))[0] >= MIN_INFORMATION)
+
+    def _information(self, plants: Plants) -> np.ndarray:
+        """The share that each plant's calls tell: of all the markers' variance or, if more, of what bears on the trait."""
+        return np.maximum(known_share(plants, self.panel.variances), known_share(plants, self._effect_variances))
+
+    @cached_property
+    def _effect_variances(self) -> np.ndarray:
+        """What each marker alone adds to the variance of breeding values."""
+        return self.panel.variances * self.marker_effects["effect"] ** 2
+
+    def _value_variances(self, plants: Plants) -> np.ndarray | float:
+        """Roughly, how far the values that complete calls would give vary about the imputed plants' values.
+
+        Errors at unlinked markers just add up. Where markers are linked, values rest on long stretches, which are the
+        last to be lost: the share of their variance is then near the square of that of the markers'.
+        """
+        if plants.doubts is None:
+            return 0
+        if_unlinked = plants.unknown_total(self._effect_variances) / self._breeding_variance
+        if_linked = (1 - known_share(plants, self.panel.variances)) ** 2
+        return np.minimum(np.maximum(if_unlinked, if_linked), 1) * self.typical_values.var()
+
+    @cached_property
+    def _breeding_variance(self) -> float:
+        return max(float(self.breeding_values(self.typical_plants).var()), TINY)
 
     def _too_few_markers(self, genotypes: Genotypes, alignment: Alignment) -> DataError:
         names = self.panel.markers.names
         counts = alignment.markers
         return DataError(
             "too_few_usable_markers",
-            "Only {matched} of the model's {markers} markers can be used, and {needed:.0%} are needed: "
+            "Only {matched} of the model's {markers} markers can be used, and they tell too little: "
             "{absent} are absent and {conflicting} have other alleles ({lacking}). {remedy}",
             matched=counts.matched,
             markers=len(names),
-            needed=MIN_OVERLAP,
             absent=counts.absent,
             conflicting=counts.conflicting + counts.ambiguous,
             lacking=[names[marker] for marker in np.flatnonzero(~alignment.matching.usable)],
@@ -150,8 +204,15 @@ class Predictor(Record, tag="trained_model"):
                     "samples_named_like_markers",
                     "The file's samples are named like the markers: set `orientation` to the other one.",
                 )
+            if self.imputation == "mean" and counts.matched:
+                return Notice(
+                    "model_does_not_impute",
+                    "This model fills gaps with means, and so needs half of its markers. Train it without `imputation`.",
+                )
             return Notice(
-                "other_panel", "Markers match by name, or else by chromosome and base pair: send the model's panel."
+                "other_panel",
+                "Markers match by name, or else by chromosome and base pair: send more of the model's, from all over "
+                "the genome.",
             )
         if not any(ours.counted):
             return Notice(
@@ -170,7 +231,7 @@ class Predictor(Record, tag="trained_model"):
         )
 
     def _score_aligned(self, ids: list[str], calls: np.ndarray) -> Predictions:
-        plants = self.panel.plants(calls)
+        plants = self.filled(calls)
         forecast = self.fit.forecast(plants)
         columns = {
             "value": forecast.values,
@@ -181,19 +242,32 @@ class Predictor(Record, tag="trained_model"):
             columns["value_low"], columns["value_high"] = forecast.intervals.T
         by_score = forecast.score_probabilities
         if self.calibration:
-            columns["probability_resistant"] = self.calibration.probabilities(self.sign * forecast.values)
+            merits = self.sign * forecast.values
+            columns["probability_resistant"] = self.calibration.probabilities(merits, self._value_variances(plants))
             if by_score and self.resistant_scores:
                 by_score = _calibrated_scores(by_score, self.resistant_scores, columns["probability_resistant"])
         rates = call_rates(calls)
-        return Predictions(ids, rates, columns, by_score or {}, self._reasons(calls, rates))
+        return Predictions(ids, rates, columns, by_score or {}, self._reasons(plants, rates))
 
-    def _reasons(self, calls: np.ndarray, rates: np.ndarray) -> dict[int, str]:
+    def _reasons(self, plants: Plants, rates: np.ndarray) -> dict[int, str]:
         """Return, by row, why a candidate gets no value."""
         names = self.panel.markers.names
+        calls = plants.population.calls
+        information = None if plants.doubts is None else self._information(plants)
         reasons: dict[int, str] = {}
         for row, rate in enumerate(rates.tolist()):
             lacking = [names[column] for column in self.known_markers if calls[row, column] < 0]
-            if rate < MIN_CALL_RATE:
+            if information is not None and information[row] < MIN_INFORMATION:
+                reasons[row] = Notice(
+                    "too_few_calls",
+                    "Its calls for {called} of the model's {markers} markers tell {known:.1%} of its genotype, and "
+                    "{needed:.0%} is needed. Genotype it again.",
+                    called=round(rate * len(names)),
+                    markers=len(names),
+                    known=information[row],
+                    needed=MIN_INFORMATION,
+                )
+            elif information is None and rate < MIN_CALL_RATE:
                 reasons[row] = Notice(
                     "too_few_calls",
                     "It has calls for {called} of the model's {markers} markers, and {needed:.0%} are needed. "

@@ -72,7 +72,7 @@ class PosteriorFit(Fit, tag="posterior_fit"):
         codings = [plants, plants.dominance] if len(self.deviations) > 1 else [plants]
         terms = list(zip(self.deviations, codings, strict=True))
         draws = self.intercept_deviations + sum(deviations.values(coded) for deviations, coded in terms)
-        unseen = sum(coded.missing_total(deviations.if_missing) for deviations, coded in terms)
+        unseen = sum(coded.unknown_total(deviations.if_missing) for deviations, coded in terms)
         return (draws**2).mean(axis=1) + unseen
 
     def marker_effects(self) -> dict[str, np.ndarray]:

@@ -50,8 +50,8 @@ class TrainingPlants(Record):
         return Reference(plants, solution.model.fixed, solution.factor, ratio)
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray) -> np.ndarray:
-        """Return each candidate's reliability. A missing call adds to G_cc but not to k, and so lowers it."""
-        unseen = candidates.missing_total(marker_variances) / candidates.population.scale
+        """Return each candidate's reliability. What its calls leave unknown adds to G_cc and not to k."""
+        unseen = candidates.unknown_total(marker_variances) / candidates.population.scale
         total = np.maximum(candidates.self_kinship() + unseen, 1e-12)
         return np.minimum(self._explained(candidates) / total, 1)
 

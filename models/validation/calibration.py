@@ -41,6 +41,7 @@ class Calibration(Record, tag="calibration"):
                 break
         return cls(centre, float(coefficients[0]), float(coefficients[1]) / spread)
 
-    def probabilities(self, merits: np.ndarray) -> np.ndarray:
-        """Return the probability of resistance at each merit."""
-        return expit(self.intercept + self.slope * (merits - self.centre))
+    def probabilities(self, merits: np.ndarray, variances: np.ndarray | float = 0) -> np.ndarray:
+        """Return the probability of resistance at each merit. An unsure one is averaged over (MacKay 1992)."""
+        widening = np.sqrt(1 + np.pi / 8 * self.slope**2 * variances)
+        return expit((self.intercept + self.slope * (merits - self.centre)) / widening)

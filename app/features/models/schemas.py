@@ -6,6 +6,7 @@ from app.features.datasets.schemas import Source
 from app.http.views import View
 from models.base.notices import NoticeText, Warned
 from models.genotypes.panel import QualityControl
+from models.prediction.gaps import Imputation
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
 from models.validation.splits import Validation
@@ -17,6 +18,7 @@ class Provenance(BaseModel):
     phenotypes: Source
     aliases: str | None = None
     quality_control: QualityControl
+    imputation: Imputation | None = Field(None, description="Null if it was trained on means, and imputes candidates")
     validation: Validation | None
     family_column: str | None
     design: dict[str, Any] | None = None

@@ -22,7 +22,9 @@ from models.prediction.predictions import Predictions
 
 Table = Predictions | Rows
 
-MOST_LACKING = 0.1  # of a model's markers. More than that pull values noticeably toward the mean
+MOST_LACKING = 0.1  # of a model's markers. More than that are worth a warning
+LEFT_AT_MEANS = Notice("gaps_left_at_means", ", which pulls values toward the mean.")
+IMPUTED = Notice("gaps_imputed", ", and were imputed. Reliabilities allow for that.")
 
 
 class Scoring(NamedTuple):
@@ -77,8 +79,9 @@ def score(
         warnings.append(
             Notice(
                 "lacking_markers",
-                "{markers} of the model's markers are absent or unusable, which pulls values toward the mean.",
+                "{markers} of the model's markers are absent or unusable{consequence}",
                 markers=lacking,
+                consequence=LEFT_AT_MEANS if predictor.imputation == "mean" else IMPUTED,
             )
         )
     if predictions.reasons:

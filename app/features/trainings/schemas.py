@@ -7,6 +7,7 @@ from models.base.notices import NoticeText, Warned
 from models.base.parameters import Parameters
 from models.genotypes.panel import QualityControl
 from models.methods import RECOMMENDED, GenomicMethod
+from models.prediction.gaps import Imputation
 from models.trials.adjustment import Components
 from models.trials.design import Design
 from models.trials.trait import Trait
@@ -43,6 +44,9 @@ class TrainingRequest(Parameters):
     )
     family_column: str | None = Field(None, description="For figures within families. Unset: marker clusters")
     quality_control: QualityControl = QualityControl()
+    imputation: Imputation = Field(
+        "auto", description="Missing calls come from linked markers and relatives, or are their marker's mean"
+    )
     seed: int = Field(1, ge=0, lt=2**63)
 
     _by_name = field_validator("methods", mode="before")(by_name)

@@ -1,7 +1,7 @@
 """Markers as the sweep reads them: centred, a signed byte each, four to a word.
 
-A byte counts steps of about 1/126 of the largest code. Whole dosages are exact; imputed means and fractional dosages
-are rounded to a step.
+A byte counts steps of about 1/126 of the largest code. Whole dosages are exact; means and fractional or imputed
+dosages are rounded to a step.
 """
 
 import math
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.genotypes.imputed import dosage_of
 from models.genotypes.plants import Plants
 from models.numerics.jit import kernel
 from models.numerics.vectors import WIDTH
@@ -27,11 +28,11 @@ class Packed:
     def of(cls, plants: Plants, weights: np.ndarray) -> "Packed":
         """Return the plants' markers packed, and centred on their weighted means."""
         population = plants.population
-        steps = 126 / max(float(population.calls.max()), float(population.means.max()), 1)
+        steps = 126 / max(population.highest_dosage, float(population.means.max()), 1)
         steps = np.floor(steps) if steps > 1 else steps
         centres = np.rint((population.means + plants.transposed_times(weights / weights.sum())) * steps)
         codes = _aligned_zeros(math.ceil(plants.markers / BLOCK), len(plants), np.int32)
-        _fill(population.calls, plants.rows, population.means, centres, steps, codes)
+        _fill(population.calls, plants.rows, population.means, population.step, centres, steps, codes)
         return cls(codes, _grams(codes, padded(weights)), steps, centres / steps - population.means)
 
     @property
@@ -56,7 +57,13 @@ def _aligned_zeros(rows: int, plants: int, dtype: type) -> np.ndarray:
 
 @kernel
 def _fill(
-    calls: np.ndarray, rows: np.ndarray, means: np.ndarray, centres: np.ndarray, steps: float, codes: np.ndarray
+    calls: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+    imputed_step: float,
+    centres: np.ndarray,
+    steps: float,
+    codes: np.ndarray,
 ) -> None:
     """Sixteen plants at a time, so that each cache line is written once."""
     strip = np.zeros((WIDTH, len(codes) * BLOCK), np.int8)
@@ -67,7 +74,7 @@ def _fill(
             source = calls[plants[lane]]
             target = strip[lane]
             for marker in range(len(means)):
-                call = source[marker] if source[marker] >= 0 else means[marker]
+                call = dosage_of(source[marker], means[marker], imputed_step)
                 target[marker] = np.int32(np.rint(call * steps) - centres[marker])
         for block in range(len(codes)):
             for lane in range(len(plants)):

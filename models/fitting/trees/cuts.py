@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.fitting.trees.growing import Choices
+from models.genotypes.imputed import dosage_of
 from models.genotypes.plants import Plants
 from models.numerics.jit import kernel
 from models.numerics.vectors import WIDTH
@@ -60,10 +61,11 @@ class MarkerSplits:
 
     @classmethod
     def of(cls, plants: Plants, seed: int) -> "MarkerSplits":
-        """Return each distinct split of the plants' markers. A missing call goes to the side of the mean."""
+        """Return each distinct split of the plants' markers. A gap goes to the side of the dosage that fills it."""
         calls = plants.population.calls
         means = plants.population.means
-        above = _count_above(calls, plants.rows, means, plants.population.ploidy)
+        step = plants.population.step
+        above = _count_above(calls, plants.rows, means, step, plants.population.ploidy)
         # In inbreds both cuts divide the plants nearly alike, and one is enough.
         repeats = np.diff(above, axis=0, prepend=2 * len(plants)) > -max(ALIKE * len(plants), 1)
         levels, markers = np.nonzero((above > 0) & (above < len(plants)) & ~repeats)
@@ -71,7 +73,7 @@ class MarkerSplits:
         markers = markers[order]
         lows = levels[order]
         highs = _next_distinct(repeats)[lows, markers]
-        return cls(markers, lows, highs, _sides(calls, plants.rows, means, markers, (lows + highs) / 2))
+        return cls(markers, lows, highs, _sides(calls, plants.rows, means, step, markers, (lows + highs) / 2))
 
 
 def _next_distinct(repeats: np.ndarray) -> np.ndarray:
@@ -83,7 +85,7 @@ def _next_distinct(repeats: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, ploidy: int) -> np.ndarray:
+def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, step: float, ploidy: int) -> np.ndarray:
     counts = np.zeros((ploidy, len(means)), np.int32)
     means = means.astype(np.float32)
     for row in rows:
@@ -92,16 +94,17 @@ def _count_above(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, ploidy:
             target = counts[level]
             cut = np.float32(level + 0.5)
             for j in range(len(means)):
-                target[j] += (np.float32(source[j]) > cut) | ((source[j] < 0) & (means[j] > cut))
+                target[j] += np.float32(dosage_of(source[j], means[j], step)) > cut
     return counts
 
 
 @kernel
-def _sides(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, markers: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+def _sides(
+    calls: np.ndarray, rows: np.ndarray, means: np.ndarray, step: float, markers: np.ndarray, cuts: np.ndarray
+) -> np.ndarray:
     """A strip of plants is turned to lie by marker, so that each split is applied to them together."""
     sides = np.zeros((max(-(-len(markers) // WIDTH), 1), len(rows)), np.uint16)
     strip = np.empty((len(means), PLANTS_AT_ONCE), calls.dtype)
-    if_missing = means.astype(np.float32)[markers] > cuts
     for first in range(0, len(rows), PLANTS_AT_ONCE):
         plants = rows[first : first + PLANTS_AT_ONCE]
         for marker in range(len(means)):
@@ -111,8 +114,8 @@ def _sides(calls: np.ndarray, rows: np.ndarray, means: np.ndarray, markers: np.n
             source = strip[markers[split]]
             words = sides[split // WIDTH, first:]
             cut = np.float32(cuts[split])
-            missing = if_missing[split]
+            mean = np.float32(means[markers[split]])
             bit = np.uint16(1 << split % WIDTH)
             for lane in range(len(plants)):
-                words[lane] |= bit * ((np.float32(source[lane]) > cut) | ((source[lane] < 0) & missing))
+                words[lane] |= bit * (np.float32(dosage_of(source[lane], mean, step)) > cut)
     return sides

@@ -10,6 +10,7 @@ from models.base.record import Record
 from models.fitting.trees.cuts import MarkerSplits
 from models.fitting.trees.growing import Choices, Limits, grow, side_of
 from models.fitting.trees.nodes import LEAF, Nodes
+from models.genotypes.imputed import dosage_of
 from models.genotypes.plants import Plants
 from models.numerics.jit import kernel
 from models.numerics.threads import blocks, in_parallel
@@ -22,7 +23,7 @@ HEAVIEST = 3  # plants that one may count as, so that a replicated check does no
 class Trees(Record, tag="marker_trees"):
     """A plant's value is the intercept plus a leaf's value from each tree.
 
-    A dosage between a split's two sides, such as a hybrid's among inbreds or the mean that fills a missing call, goes
+    A dosage between a split's two sides, such as a hybrid's among inbreds or one that fills a gap, goes
     down both branches in proportion. Sent down one, its value would depend on which allele is counted.
     """
 
@@ -37,7 +38,8 @@ class Trees(Record, tag="marker_trees"):
     def of(self, plants: Plants) -> np.ndarray:
         """Return each plant's value."""
         nodes = self.roots, self.markers, self.numbers, self.gaps, self.children
-        return self.intercept + _walk(plants.population.calls, plants.rows, plants.population.means, *nodes)
+        population = plants.population
+        return self.intercept + _walk(population.calls, plants.rows, population.means, population.step, *nodes)
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,7 @@ def _walk(
     calls: np.ndarray,
     rows: np.ndarray,
     means: np.ndarray,
+    step: float,
     roots: np.ndarray,
     markers: np.ndarray,
     numbers: np.ndarray,
@@ -151,8 +154,8 @@ def _walk(
                 if markers[node] == LEAF:
                     totals[plant] += share * numbers[node]
                     continue
-                call = calls[rows[plant], markers[node]]
-                above = min(max(((call if call >= 0 else means[markers[node]]) - numbers[node]) / gaps[node], 0.0), 1.0)
+                dosage = dosage_of(calls[rows[plant], markers[node]], means[markers[node]], step)
+                above = min(max((dosage - numbers[node]) / gaps[node], 0.0), 1.0)
                 for side, part in enumerate((1 - above, above)):
                     if part > 0:
                         pending[count] = children[node] + side

@@ -20,6 +20,7 @@ from models.genotypes.panel import Panel
 from models.genotypes.plants import Plants
 from models.numerics.cost import Sizes
 from models.prediction.cohort import Grouping, known_columns, training_plants
+from models.prediction.gaps import impute_training
 from models.trials.groupings import MarkerTest
 from models.trials.plant_values import plant_values
 from models.trials.score_sheet import ScoreSheet
@@ -80,6 +81,9 @@ def assemble(
 
     panel, plants, dropped = request.quality_control.freeze(genotypes, rows)
     admit(Sizes(len(ids), plants.markers), 0 if folds is None else len(set(folds)))
+    known_markers = known_columns(request.known_markers, genotypes, panel)
+    if request.imputation != "mean":
+        panel, plants = impute_training(panel, plants)
     values = plant_values(sheet, ids, request.design, MarkerTest(plants), progress)
     grouping = Grouping.of(plants, groups, families)
     is_calibrated = values.trait.resistant_at is not None
@@ -103,7 +107,7 @@ def assemble(
     return Cohort(
         ids=ids,
         observations=values.observations,
-        known_markers=known_columns(request.known_markers, genotypes, panel),
+        known_markers=known_markers,
         scores=values.scores,
         trait=values.trait,
         panel=panel,

@@ -46,6 +46,7 @@ def finish(context: Context) -> Done:
             calibration=assessment.calibration(),
             known_markers=cohort.known_markers.tolist(),
             resistant_scores=_resistant_scores(cohort),
+            imputation=setup.request.imputation,
         )
         datasets = {"genotypes_id": setup.genotypes.id, "phenotypes_id": setup.phenotypes.id}
         models.append(stored_model(context, view, predictor, _held_out(cohort, assessment), **datasets))
@@ -165,6 +166,15 @@ def _provenance(job_id: str, setup: Setup) -> Provenance:
         phenotypes=Source.of(setup.phenotypes),
         versions=versions(),
         **setup.request.model_dump(
-            include={"aliases", "quality_control", "validation", "family_column", "design", "known_markers", "seed"}
+            include={
+                "aliases",
+                "quality_control",
+                "imputation",
+                "validation",
+                "family_column",
+                "design",
+                "known_markers",
+                "seed",
+            }
         ),
     )

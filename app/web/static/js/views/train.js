@@ -37,5 +37,5 @@ function trainingForm(datasets, shapes, query, last) {
       more("Validation", note(shapes.Validation.description),
         fields(generated(shapes, shapes.Validation, { prefix: "validation." }))),
       more("Markers and seed",
-        fields(generated(shapes, request, { only: ["known_markers", "seed", "quality_control"] })))));
+        fields(generated(shapes, request, { only: ["known_markers", "imputation", "seed", "quality_control"] })))));
 }

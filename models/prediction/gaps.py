@@ -1,0 +1,65 @@
+"""Plants with gaps in their calls: imputing them from training plants, and what their calls leave unknown."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from models.genotypes import kernels
+from models.genotypes.genotypes import MISSING
+from models.genotypes.imputed import STEPS
+from models.genotypes.panel import Panel
+from models.genotypes.plants import Plants, Population
+from models.imputation.imputer import Imputer
+from models.numerics.threads import blocks
+from models.numerics.tiny import TINY
+
+Imputation = Literal["auto", "mean"]
+
+PLANTS_AT_ONCE = 256  # whose dosages are held as floats
+
+
+def imputer_of(panel: Panel, training: Plants) -> Imputer:
+    """Return an imputer that learns from these plants' own calls."""
+    calls = training.population.calls[training.rows]
+    return Imputer(np.maximum(calls, MISSING, out=calls), panel.markers, panel.ploidy)
+
+
+def impute_training(panel: Panel, plants: Plants) -> tuple[Panel, Plants]:
+    """Return all of a population's plants imputed from each other, and the panel with their new means."""
+    calls = plants.population.calls
+    if calls.min() >= 0:
+        return panel, plants
+    filled = _with_dosages(calls, imputer_of(panel, plants).fill_reference(), panel.ploidy)
+    imputed = Population(filled, panel.means, panel.ploidy, np.ones(len(calls))).plants()
+    # Expected dosages vary by just as much as they explain.
+    explained = (imputed.self_kinship() - plants.self_kinship()).sum() * plants.population.scale
+    doubt = np.clip(1 - explained / plants.missing_total(panel.variances).sum(), 0, 1)
+    means = panel.means + imputed.transposed_times(np.full(len(calls), 1 / len(calls)))
+    return replace(panel, means=means), Population(filled, means, panel.ploidy, np.full(len(calls), doubt)).plants()
+
+
+def impute_candidates(imputer: Imputer, panel: Panel, calls: np.ndarray) -> Plants:
+    """Return calls on the panel as plants, each imputed from the training plants and from no other candidate."""
+    with_gaps = np.flatnonzero(calls.min(axis=1) < 0)
+    if not len(with_gaps):
+        return panel.plants(calls)
+    filled = np.maximum(calls, MISSING)
+    unknown = np.zeros(len(calls))
+    for block in blocks(len(with_gaps), PLANTS_AT_ONCE):
+        rows = with_gaps[block]
+        own = filled[rows]
+        dosages, kept = imputer.fill_and_rate(own)
+        filled[rows] = _with_dosages(own, dosages, panel.ploidy)
+        unknown[rows] = (1 - kept) * panel.variances.sum()
+    in_gaps = np.maximum(panel.plants(calls).missing_total(panel.variances), TINY)
+    return Population(filled, panel.means, panel.ploidy, np.clip(unknown / in_gaps, 0, 1)).plants()
+
+
+def known_share(plants: Plants, variances: np.ndarray) -> np.ndarray:
+    """Return the share of the markers' summed `variances` that each plant's calls give or let be imputed."""
+    return 1 - plants.unknown_total(variances) / max(variances.sum(), TINY)
+
+
+def _with_dosages(calls: np.ndarray, dosages: np.ndarray, ploidy: int) -> np.ndarray:
+    return kernels.with_imputed(calls, np.clip(dosages, 0, ploidy, out=dosages), ploidy / STEPS)
