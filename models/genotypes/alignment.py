@@ -134,7 +134,9 @@ def _evidence(ours: Genotypes, theirs: Genotypes, matching: Matching) -> Orienta
     if len(theirs.samples) >= MIN_SAMPLES:
         unverified = np.flatnonzero(matching.has(AlleleFit.UNVERIFIED))
         our_rows, their_rows = [_spread(side, MOST_SAMPLES_AS_EVIDENCE) for side in (ours, theirs)]
-        frequencies_agree = _confirmed_by_frequencies(*batches(our_rows, their_rows, unverified), ours.ploidy)
+        is_small_panel = 2 * matching.counts.matched < len(ours.markers)
+        fewest = FEWEST_TELLING if is_small_panel else MIN_CALLS
+        frequencies_agree = _confirmed_by_frequencies(*batches(our_rows, their_rows, unverified), ours.ploidy, fewest)
         our_rows, their_rows = [_spread(side, LINKAGE_SAMPLES) for side in (ours, theirs)]
         _refuse_reversed_linkage(*batches(our_rows, their_rows, _runs(unverified)))
     if not _needs_confirming(theirs, matching):
@@ -239,14 +241,17 @@ def _confirmed_by_checks(ours: Batch, theirs: Batch, ploidy: int) -> bool:
     )
 
 
-def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int) -> bool:
-    """Return whether our rare alleles are rare there too, and refuse the batch if they are common. An F2 has none."""
+def _confirmed_by_frequencies(ours: Batch, theirs: Batch, ploidy: int, fewest: int) -> bool:
+    """Return whether our rare alleles are rare there too, and refuse the batch if they are common. An F2 has none.
+
+    A refusal needs the `fewest` markers with a rare allele.
+    """
     our_counts, our_frequencies = _frequencies(ours, ploidy)
     their_counts, their_frequencies = _frequencies(theirs, ploidy)
     compared = np.minimum(our_counts, their_counts) >= MIN_SAMPLES
     _refuse_own_minor_alleles(our_frequencies[compared], their_frequencies[compared])
     telling = compared & (np.abs(our_frequencies - 0.5) >= TELLING_FROM_HALF)
-    if telling.sum() < FEWEST_TELLING:
+    if telling.sum() < fewest:
         return False
     rare_is_counted = our_frequencies[telling] < 0.5
     theirs_rare = np.where(rare_is_counted, their_frequencies[telling], 1 - their_frequencies[telling])

@@ -156,7 +156,7 @@ class Predictor(Record, tag="trained_model"):
         return bool(self._information(self.filled(on_their_markers))[0] >= MIN_INFORMATION)
 
     def _information(self, plants: Plants) -> np.ndarray:
-        """The share that each plant's calls tell: of all the markers' variance or, if more, of what bears on the trait."""
+        """The share that each plant's calls tell: of the markers' variance or, if more, of their effects'."""
         return np.maximum(known_share(plants, self.panel.variances), known_share(plants, self._effect_variances))
 
     @cached_property
@@ -207,7 +207,7 @@ class Predictor(Record, tag="trained_model"):
             if self.imputation == "mean" and counts.matched:
                 return Notice(
                     "model_does_not_impute",
-                    "This model fills gaps with means, and so needs half of its markers. Train it without `imputation`.",
+                    "This model fills gaps with means, so it needs half of its markers. Train without `imputation`.",
                 )
             return Notice(
                 "other_panel",
