@@ -66,7 +66,10 @@ class Rkhs(Method):
         unit = max(float(distances.mean(dtype=np.float64)), 1e-6)
 
         def fit_at(bandwidth: float, precise: bool) -> tuple[MixedFit, np.ndarray]:
-            """The intercept absorbs K's row and column means. Without them float32 keeps the digits that matter."""
+            """Return the fit at this bandwidth, and the column means of K - 1, which correct its intercept.
+
+            K - 1 is centred by rows and columns, so that float32 keeps the digits that matter.
+            """
             kernel = np.expm1(distances * np.float32(-bandwidth / unit))
             means = kernel.mean(axis=0, dtype=np.float64)
             kernel -= means.astype(np.float32)

@@ -264,12 +264,13 @@ def _call_test(lettered: bool, options: ReadOptions) -> Callable[[str], bool]:
         value = _number(cell)
         return value is not None and low <= value <= high
 
-    def is_letters(cell: str) -> bool:
+    def could_be_coded_call(cell: str) -> bool:
+        """With parents given, bands, fragment sizes and whole numbers are calls too."""
         if options.parents and (cell.upper() in BANDS or SIZES.fullmatch(cell) or cell.lstrip("-").isdigit()):
             return True
         return _is_in_letters(cell)
 
-    return is_letters if lettered else is_dosage
+    return could_be_coded_call if lettered else is_dosage
 
 
 def _holds_no_calls(column: Column, is_named_like_markers: bool, has_style: bool) -> bool:

@@ -162,13 +162,20 @@ class Columns:
         units = sum(bool(UNIT.fullmatch(word)) for word in words)
         return 2 * units >= len(words) > 0 or (nameless and not _mostly(shape, Counter(words)))
 
-    def describes(self, cells: list[str], header: list[str]) -> bool:
-        """Return whether the row gives the units of the header above it, or describes its columns in lower case."""
+    def is_subheader(self, cells: list[str], header: list[str]) -> bool:
+        """Return whether the row belongs to the header above it, as its units or as descriptions of its columns."""
+        return self.is_units(cells) or self._is_description(cells, header)
+
+    def _is_description(self, cells: list[str], header: list[str]) -> bool:
+        """Such as `name of the line, rust in May` under `Line, Rust`."""
         data, words = self.data_and_words(cells)
-        small = not any(cell[:1].isupper() for cell in cells) and all(cell[:1].isupper() for cell in header if cell)
-        named_above = self.covered(header) == len(self.used) and named(ID_NAME, header[:GLANCE])
-        explains = small and named_above and len(words) > 1 and self.series and not (data or self.in_series(cells))
-        return bool(explains) or self.is_units(cells)
+        if data or len(words) < 2 or not self.series or self.in_series(cells):
+            return False
+        is_lower_case = not any(cell[:1].isupper() for cell in cells)
+        header_has_capitals = all(cell[:1].isupper() for cell in header if cell)
+        header_is_full = self.covered(header) == len(self.used)
+        header_names_ids = bool(named(ID_NAME, header[:GLANCE]))
+        return is_lower_case and header_has_capitals and header_is_full and header_names_ids
 
 
 def is_score(cell: str) -> bool:
@@ -212,7 +219,7 @@ def header_index(file: str, rows: list[Row], columns: Columns) -> int:
     for index, (_, cells) in enumerate(rows[best + 1 : -1][:MOST_TITLES], best + 1):
         if columns.in_series(cells) and columns.is_record(cells):
             break
-        if _could_head(cells, columns) and not columns.describes(cells, rows[best][1]):
+        if _could_head(cells, columns) and not columns.is_subheader(cells, rows[best][1]):
             verdict = _judge_upper_row(rows[best:], index - best, columns)
             if verdict is UpperRow.TITLE:
                 best = index
@@ -244,7 +251,7 @@ def _widest_above_records(rows: list[Row], columns: Columns) -> int:
         if follows_wide_row and columns.is_record(cells):
             break
         is_label = is_label_row(cells)
-        has_ids = names_ids(cells) and not (index and columns.describes(cells, rows[index - 1][1]))
+        has_ids = names_ids(cells) and not (index and columns.is_subheader(cells, rows[index - 1][1]))
         ranks.append((columns.covered(cells) - is_label, not is_label, has_ids))
     return ranks.index(max(ranks))
 

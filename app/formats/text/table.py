@@ -299,7 +299,7 @@ def _around_header(
     below = rows[index + 1 :]
     if not below:
         raise no_rows(file, line)
-    units = below.pop(0) if len(below) > 1 and columns.describes(below[0][1], written) else None
+    units = below.pop(0) if len(below) > 1 and columns.is_subheader(below[0][1], written) else None
     upper = None
     if two_row_header and titles and titles[-1][0] == line - 1 and layout.completes(titles[-1][1], written):
         upper = titles.pop()

@@ -13,6 +13,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 MAX_ITERATIONS = 200
+MAX_HALVINGS = 60  # after which a step is lost in rounding
+RIDGE = 1e-9  # keeps the information invertible where the data cannot tell two variances apart
 AT_FLOOR = 1.001  # times its floor, within which a variance has only been rounded off it
 
 
@@ -43,23 +45,30 @@ def maximise(
 ) -> Maximum[P]:
     """Return the maximum, reached once a step is under `tolerance` standard errors. That last step is taken too."""
     point = evaluate(np.maximum(start, floors))
-    least_information = 1e-9 / point.variances**2  # in each variance's own unit: weights give the residual another
+    least_information = RIDGE / point.variances**2  # in each variance's own unit: weights give the residual another
     for _ in range(MAX_ITERATIONS):
         score, information = point.derivatives()
-        information = information + np.diag(1e-9 * np.diag(information) + least_information)
+        information = information + np.diag(RIDGE * np.diag(information) + least_information)
         step = _bounded_step(score, information, floors - point.variances)
-        origin = point.variances
-        lowest = point.log_likelihood - point.rounding
-        while True:
-            converged = bool(step @ information @ step < tolerance**2)
-            with suppress(np.linalg.LinAlgError):  # a step too far for the precision of a singular kinship
-                point = evaluate(np.maximum(origin + step, floors))
-                if converged or point.log_likelihood >= lowest:
-                    break
-            step /= 2
+        point, converged = _halve_until_no_worse(evaluate, point, step, floors, information / tolerance**2)
         if converged:
             break
-    return Maximum(point, np.linalg.inv(information), point.variances <= floors * AT_FLOOR, converged)
+    return Maximum(point, np.linalg.inv(information), point.variances <= floors * 1.001, converged)
+
+
+def _halve_until_no_worse(
+    evaluate: Callable[[np.ndarray], P], origin: P, step: np.ndarray, floors: np.ndarray, metric: np.ndarray
+) -> tuple[P, bool]:
+    """Return the point that the step leads to, and whether the step taken was shorter than 1 in this metric."""
+    lowest = origin.log_likelihood - origin.rounding
+    for _ in range(MAX_HALVINGS):
+        is_short = bool(step @ metric @ step < 1)
+        with suppress(np.linalg.LinAlgError):  # a step too far for the precision of a singular kinship
+            point = evaluate(np.maximum(origin.variances + step, floors))
+            if is_short or point.log_likelihood >= lowest:
+                return point, is_short
+        step = step / 2
+    return evaluate(origin.variances), True
 
 
 def _bounded_step(score: np.ndarray, information: np.ndarray, lowest: np.ndarray) -> np.ndarray:
