@@ -1,24 +1,29 @@
-"""Parents on their own file's markers. Each model's effects are brought to those, so phase never needs recoding."""
+"""Parents on their own file's markers. Each model's effects are brought to those, so phase never needs recoding.
+
+Markers that a model imputes, and that the file lacks, follow the file's own as if it had them with no calls.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from models.association.chromosomes import UNPLACED
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.breeding.linkage import Linkage
 from models.breeding.segregation import Progeny, Segregation
 from models.genotypes.alignment import AlleleSettings, align
-from models.genotypes.genotypes import Genotypes, Markers
+from models.genotypes.genotypes import MISSING, Genotypes, Markers
 from models.genotypes.kernels import gather
 from models.genotypes.map_units import BASE_PAIRS_IN, MapUnit, on_genetic_map, with_unit
-from models.genotypes.matching import AlleleFit
+from models.genotypes.matching import AlleleFit, Matching
+from models.genotypes.plants import Plants
+from models.prediction.gaps import known_share
 from models.prediction.predictor import Predictor
 from models.training.reference import EffectCovariance
 
 INBRED_BELOW = 0.25  # of the heterozygosity that random mating would give
 NEGLIGIBLE = 0.05  # a share of calls or markers
-UNPLACED = ["", "0", "00", "chr0", "chr00", "un", "chrun", "unknown"]  # where assemblies put the leftover contigs
 MOST_RELATIVES = 64  # of the candidates, and again of the training plants, to guess phase from
 COMMON_DOSAGE = 0.7  # the furthest a common marker's mean dosage lies from 1: a minor frequency of 0.15
 OUTBRED = 0.2  # the heterozygosity from which a common marker with no heterozygote is no accident
@@ -32,6 +37,7 @@ class AlignedModel:
     markers: Markers  # the model's
     sources: np.ndarray  # the model's marker for each
     signs: np.ndarray  # -1 where the file counts the other allele, and 0 where the model has no such marker
+    matching: Matching
 
     @classmethod
     def of(cls, predictor: Predictor, genotypes: Genotypes, allele_settings: AlleleSettings) -> "AlignedModel":
@@ -42,11 +48,17 @@ class AlignedModel:
         sources[matching.columns[ours]] = ours
         signs = np.zeros(len(genotypes.markers), np.float32)
         signs[matching.columns[ours]] = np.where(matching.has(AlleleFit.SWAPPED)[ours], -1, 1)
-        return cls(predictor, predictor.panel.markers, sources, signs)
+        return cls(predictor, predictor.panel.markers, sources, signs, matching)
 
     def take(self, markers: np.ndarray) -> "AlignedModel":
         """Return the model on some of the file's markers, in that order."""
         return replace(self, sources=self.sources[markers], signs=self.signs[markers])
+
+    def markers_to_impute(self) -> np.ndarray:
+        """Return the model's markers that the file lacks, if it imputes them and they are more than a few."""
+        absent = np.setdiff1d(np.arange(len(self.markers)), self.sources[self.signs != 0])
+        matter = self.predictor.imputation != "mean" and len(absent) > NEGLIGIBLE * len(self.markers)
+        return absent if matter else absent[:0]
 
     def on_file_markers(self, by_marker: np.ndarray) -> np.ndarray:
         """Return the model's effects or centred calls on the file's markers, which are the last axis."""
@@ -87,36 +99,41 @@ class Parents:
     ) -> "Parents":
         """Return these rows as parents. Unless `progeny` says otherwise, inbred ones give lines and others F1s."""
         require_diploids(genotypes)
+        filled = [model.predictor.filled(model.matching.calls(genotypes, rows)) for model in models]
+        models = _with_absent_markers(models)
         used = np.flatnonzero(np.any([model.signs for model in models], axis=0))
-        maps = [(genotypes.markers, used)]
+        maps = [(genotypes.markers, np.where(used < len(genotypes.markers), used, -1))]
         maps += [(model.markers, np.where(model.signs, model.sources, -1)[used]) for model in models]
         linkage, approximations = _linkage(maps, cm_per_mb, map_unit)
         columns = used[linkage.order]
         models = [model.take(columns) for model in models]
         means = _training_means(models)
 
-        calls = np.ascontiguousarray(gather(genotypes.calls, rows, columns).T)
+        in_file = columns < len(genotypes.markers)
+        calls = np.ascontiguousarray(_calls(genotypes, rows, columns).T)
         heterozygous = _heterozygous(calls)
-        known_phases = genotypes.phases_of(rows, columns) * heterozygous
-        phases = linkage.guess_phases(heterozygous, known_phases, _relatives(genotypes, columns, models[0]))
+        known_phases = genotypes.phases_of(rows, columns * in_file) * heterozygous
         heterozygous_calls = int(np.count_nonzero(heterozygous))
         called = int(np.count_nonzero(calls >= 0))
-        inbred = heterozygous_calls < INBRED_BELOW * called * np.mean(means * (1 - means / 2))
+        inbred = heterozygous_calls < INBRED_BELOW * called * np.mean((means * (1 - means / 2))[in_file])
         kind: Progeny = progeny or ("lines" if inbred else "f1")
 
-        unphased = (heterozygous_calls - np.count_nonzero(known_phases)) / max(heterozygous_calls, 1)
+        dosages, imputed = _centred_dosages(calls, means, models, filled)
+        if not inbred:  # an inbred's imputed dosage near 1 only means doubt
+            heterozygous |= imputed & _heterozygous(dosages + means[:, None])
+        phases = linkage.guess_phases(heterozygous, known_phases, _relatives(genotypes, columns, models[0]))
+        phased = np.count_nonzero(phases)
+        unphased = (phased - np.count_nonzero(known_phases)) / max(phased, 1)
         phase_matters = not (inbred and kind == "lines")
         if unphased > NEGLIGIBLE and phase_matters:
             approximations.append(_guessed_phase(unphased))
-        approximations += _missing_calls(models, called, calls.size)
+        approximations += _unknown_calls(models, filled)
         if not inbred:
             approximations += _dominant_markers(models[0].predictor)
         warnings = []
         if inbred and progeny != "lines":
             warnings.append(_inbred_parents(heterozygous_calls / called, kind))
 
-        dosages = np.subtract(calls, means[:, None], dtype=np.float32)
-        dosages *= calls >= 0
         segregation = Segregation(linkage, dosages, phases, kind)
         return cls(rows, segregation, models, bool(unphased <= NEGLIGIBLE), approximations, warnings)
 
@@ -129,6 +146,51 @@ def require_diploids(genotypes: Genotypes) -> None:
             "Crosses are predicted only for diploids, and these genotypes have ploidy {ploidy}.",
             ploidy=genotypes.ploidy,
         )
+
+
+def _with_absent_markers(models: list[AlignedModel]) -> list[AlignedModel]:
+    """Return the models with their `markers_to_impute` after the file's. Models share one of the same alleles."""
+    absent = [model.markers_to_impute() for model in models]
+    place_of: dict[tuple[str, str, str], int] = {}
+    places = []
+    for model, columns in zip(models, absent, strict=True):
+        markers = model.markers.take(columns)
+        keys = zip(markers.names, markers.counted, markers.other, strict=True)
+        places.append([place_of.setdefault(key, len(model.signs) + len(place_of)) for key in keys])
+    extended = []
+    for model, columns, own in zip(models, absent, places, strict=True):
+        sources = np.pad(model.sources, (0, len(place_of)))
+        sources[own] = columns
+        signs = np.pad(model.signs, (0, len(place_of)))
+        signs[own] = 1
+        extended.append(replace(model, sources=sources, signs=signs))
+    return extended
+
+
+def _calls(genotypes: Genotypes, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return calls as [plant, marker]. There are none at the markers that follow the file's own."""
+    in_file = columns < len(genotypes.markers)
+    calls = gather(genotypes.calls, rows, columns * in_file)
+    calls[:, ~in_file] = MISSING
+    return calls
+
+
+def _centred_dosages(
+    calls: np.ndarray, means: np.ndarray, models: list[AlignedModel], filled: list[Plants]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the dosages less their means, and which are imputed: each by the first model that can."""
+    dosages = np.subtract(calls, means[:, None], dtype=np.float32)
+    gaps = calls < 0
+    dosages[gaps] = 0
+    for model, plants in zip(models, filled, strict=True):
+        if plants.doubts is None:
+            continue
+        centres = 1 + model.on_file_markers(model.predictor.panel.means - 1) - means
+        own = gaps & (model.signs != 0)[:, None]
+        expected = model.on_file_markers(plants.centred(dtype=np.float32)) + centres.astype(np.float32)
+        np.copyto(dosages, expected.T, where=own)
+        gaps &= ~own
+    return dosages, (calls < 0) & ~gaps
 
 
 def _training_means(models: list[AlignedModel]) -> np.ndarray:
@@ -149,16 +211,16 @@ def _guessed_phase(share: float) -> Notice:
     )
 
 
-def _missing_calls(models: list[AlignedModel], called: int, possible: int) -> list[Notice]:
-    markers_present = min(np.count_nonzero(model.signs) / len(model.predictor.panel.means) for model in models)
-    present = markers_present * called / possible
-    if present >= 1 - NEGLIGIBLE:
+def _unknown_calls(models: list[AlignedModel], parents: list[Plants]) -> list[Notice]:
+    pairs = zip(models, parents, strict=True)
+    unknown = 1 - min(known_share(plants, model.predictor.panel.variances).mean() for model, plants in pairs)
+    if unknown <= NEGLIGIBLE:
         return []
     return [
         Notice(
             "parents_lack_calls",
-            "The parents lack {share:.0%} of a model's calls, which add nothing to the variances.",
-            share=1 - present,
+            "The parents' missing calls leave {share:.0%} of their genotypes unknown, which understates the variances.",
+            share=unknown,
         )
     ]
 
@@ -261,7 +323,7 @@ def _heterozygous(calls: np.ndarray) -> np.ndarray:
 def _relatives(genotypes: Genotypes, columns: np.ndarray, model: AlignedModel) -> np.ndarray:
     """Return the centred calls of some candidates and training plants, as [place, plant]."""
     training = model.predictor.training_set.plants
-    calls = gather(genotypes.calls, _spread(len(genotypes.samples)), columns).astype(np.float32)
+    calls = _calls(genotypes, _spread(len(genotypes.samples)), columns).astype(np.float32)
     called = calls >= 0
     calls -= (calls * called).sum(axis=0) / np.maximum(called.sum(axis=0), 1)
     return np.vstack(

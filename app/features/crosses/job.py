@@ -21,18 +21,18 @@ def admit_cross_plan(
 
     It scores the candidates, then finds the effects' covariance between each marker and the `linked` ones before it.
     """
-    candidates, genotyped_markers = shape_of(genotypes)
+    candidates, _ = shape_of(genotypes)
     band = linked + PLACES_AT_ONCE
     cost = Cost()
     for model in models:
         size = size_of(model)
         plants = size.plants
-        markers = min(size.markers, genotyped_markers)
+        markers = size.markers  # those that the candidates lack are imputed
         rank = min(plants, MOST_RANK)
         scoring = Cost(candidates * markers * min(plants, markers) / FLOPS, candidates * markers)
         seconds_per_pair = (rank + parents) / (2 * FLOPS) + SECONDS_PER_CALL  # of linked markers
         seconds_per_marker = plants * rank / FLOPS + band * seconds_per_pair
-        bytes_per_marker = 16 * parents + 8 * rank
+        bytes_per_marker = 28 * parents + 8 * rank
         band_bytes = 16 * PLACES_AT_ONCE * band
         cost += scoring + Cost(markers * seconds_per_marker, markers * bytes_per_marker + band_bytes)
     budget.require(
