@@ -1,4 +1,7 @@
-"""Predictive ability on real disease and yield traits, beside the peers' recorded figures on the same folds."""
+"""Predictive ability on real disease and yield traits, beside the peers' recorded figures on the same folds.
+
+The peers filled gaps with means, and so does Roya here. `gaps` measures the default.
+"""
 
 import csv
 import statistics
@@ -7,6 +10,7 @@ from collections.abc import Iterator
 from benchmarks.harness import Bench, Row, real_data
 
 METHODS = ["gblup", "rkhs", "elm", "ann", "blasso", "bayesb", "forest", "boosting", "auto"]
+GIVEN_FOLDS = {"fold_column": "fold"}
 PEERS = {"rrblup": "rrBLUP", "bglr_lasso": "BGLR LASSO", "bglr_bayesb": "BGLR BayesB"}
 
 
@@ -21,7 +25,7 @@ def given_folds(bench: Bench) -> Iterator[Row]:
     figures = []
     for case, datasets in real_traits(bench):
         methods = ({"name": name} for name in METHODS)
-        result = bench.train(datasets, *methods, column=case["trait"], validation={"fold_column": "fold"})
+        result = bench.train(datasets, *methods, column=case["trait"], validation=GIVEN_FOLDS, imputation="mean")
         ours = {row["method"]: row["predictive_ability"] for row in result["leaderboard"]}
         figures.append(
             {label: float(case[peer]) for peer, label in PEERS.items()} | {name: ours[name] for name in METHODS}

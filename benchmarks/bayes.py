@@ -51,7 +51,9 @@ def speed(bench: Bench) -> Iterator[Row]:
             datasets = bench.upload(files.bed, files.phenotypes)
             request = {"name": method, "iterations": iterations, "chains": 1, "thin": thin}
             models = [
-                bench.model(bench.train(datasets, request, trait={"type": type}, validation=None, seed=seed))
+                bench.model(
+                    bench.train(datasets, request, trait={"type": type}, imputation="mean", validation=None, seed=seed)
+                )
                 for seed in range(3)
             ]
             ours, value_size, variance_size = medians(
@@ -87,7 +89,13 @@ def agreement(bench: Bench) -> Iterator[Row]:
         variances = np.concatenate(by_chain)
         request = {"name": method, "iterations": iterations}
         model = bench.model(
-            bench.train(bench.upload(files.bed, files.phenotypes), request, trait={"type": type}, validation=None)
+            bench.train(
+                bench.upload(files.bed, files.phenotypes),
+                request,
+                trait={"type": type},
+                imputation="mean",
+                validation=None,
+            )
         )
         ours = [row["breeding_value"] for row in bench.client.predict(model["id"], [files.bed])["predictions"]]
         row: Row = {

@@ -18,7 +18,7 @@ def against_janusx(bench: Bench) -> Iterator[Row]:
         started = time.perf_counter()
         output = bench.run("jx", "gs", "-bfile", files.stem, "-p", files.phenotypes, "-BLUP", "-cv", 5, "-o", "jx")
         whole = time.perf_counter() - started
-        ours = timed(lambda: bench.train(bench.upload(files.bed, files.phenotypes), GBLUP))
+        ours = timed(lambda: bench.train(bench.upload(files.bed, files.phenotypes), GBLUP, imputation="mean"))
         return ours, whole, float(re.findall(r"finished in ([\d.]+) secs", output)[0])
 
     for size in SIZES:
@@ -56,8 +56,8 @@ def against_gaston(bench: Bench) -> Iterator[Row]:
     files = simulate(bench.folder, *SIZES[0], dominance=0.5)
     *variances, building, theirs = medians(bench.r("gaston.R", *files.for_r) for _ in range(3))
     datasets, method = bench.upload(files.bed, files.phenotypes), GBLUP | {"dominance": True}
-    [job] = medians([timed(bench.train, datasets, method, validation=None)] for _ in range(3))
-    models = [bench.model(bench.train(datasets, method, validation=None)) for _ in range(3)]
+    [job] = medians([timed(bench.train, datasets, method, validation=None, imputation="mean")] for _ in range(3))
+    models = [bench.model(bench.train(datasets, method, validation=None, imputation="mean")) for _ in range(3)]
     [ours] = medians([model["fit_seconds"]] for model in models)
     differences = [abs(one / other - 1) for one, other in zip(models[0]["variances"].values(), variances, strict=True)]
     yield {

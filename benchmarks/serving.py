@@ -52,7 +52,7 @@ def single_seedlings(bench: Bench) -> Iterator[Row]:
         """Requests a second, errors, p50, p99 and the server's CPU time for a request."""
         path, body = (served.path, [served.seedling]) if served else ("/healthz", [])
         options = ["-t1", f"-c{connections}", f"-d{SECONDS}", "-s", PEERS / "load.lua"]
-        before = _cpu_seconds(server := _process("serve"))
+        before = _cpu_seconds(server := process_of("serve"))
         output = bench.run(
             "wrk", *options, "-H", f"Authorization: Bearer {key}", bench.client.base_url.join(path), *body
         )
@@ -94,19 +94,19 @@ def many_seedlings(bench: Bench) -> Iterator[Row]:
 
     def measure(seedlings: int, name: str, process: int, work: Callable[[], object]) -> Row:
         Path(f"/proc/{process}/clear_refs").write_text("5")  # resets the peak
-        before, seconds = _peak_megabytes(process), timed(work)
-        peak = _peak_megabytes(process)
+        before, seconds = peak_megabytes(process), timed(work)
+        peak = peak_megabytes(process)
         return {"Seedlings": f"{seedlings:,}", "Route": name, "s": seconds, "Peak, MB": peak, "Rise, MB": peak - before}
 
     for seedlings in (10_000, 100_000):
         table = served.calls.iloc[np.arange(seedlings) % len(served.calls)]
         table.set_axis([f"seedling{number}" for number in range(seedlings)]).to_csv(file, index_label="id")
         request = {"trust_coding": True, "model": served.model, "genotypes": bench.client.upload("genotypes", [file])}
-        yield measure(seedlings, "job", _process("quick"), partial(bench.client.run, "/v1/predictions", json=request))
+        yield measure(seedlings, "job", process_of("quick"), partial(bench.client.run, "/v1/predictions", json=request))
         stored = bench.client.call("GET", "/v1/predictions")["items"][0]["id"]
         for name, method, path in ("file", "POST", served.path), ("stored", "GET", f"/v1/predictions/{stored}"):
             for accept in "application/json", "text/csv":
-                yield measure(seedlings, f"{name}, {accept}", _process("serve"), partial(fetch, method, path, accept))
+                yield measure(seedlings, f"{name}, {accept}", process_of("serve"), partial(fetch, method, path, accept))
 
 
 @contextmanager
@@ -123,7 +123,7 @@ def _training(bench: Bench, datasets: Json) -> Iterator[None]:
         bench.client.post(f"/v1/jobs/{job['id']}/cancel")
 
 
-def _process(argument: str) -> int:
+def process_of(argument: str) -> int:
     """The descendant of this process that was started with that argument."""
     family = [os.getpid()]
     for pid in family:
@@ -137,5 +137,5 @@ def _cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _peak_megabytes(pid: int) -> int:
+def peak_megabytes(pid: int) -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) // 1024

@@ -1,6 +1,7 @@
 """Plants with gaps in their calls: imputing them from training plants, and what their calls leave unknown."""
 
 from dataclasses import replace
+from threading import Lock
 from typing import Literal
 
 import numpy as np
@@ -13,9 +14,11 @@ from models.genotypes.plants import Plants, Population
 from models.imputation.imputer import Imputer
 from models.numerics.threads import blocks
 from models.numerics.tiny import TINY
+from models.validation.splits import Split
 
 Imputation = Literal["auto", "mean"]
 
+FEW_GAPS = 0.05  # of the calls. However these are filled, predictions hardly differ
 PLANTS_AT_ONCE = 256  # whose dosages are held as floats
 
 
@@ -54,6 +57,33 @@ def impute_candidates(imputer: Imputer, panel: Panel, calls: np.ndarray) -> Plan
         unknown[rows] = (1 - kept) * panel.variances.sum()
     in_gaps = np.maximum(panel.plants(calls).missing_total(panel.variances), TINY)
     return Population(filled, panel.means, panel.ploidy, np.clip(unknown / in_gaps, 0, 1)).plants()
+
+
+class HeldOutPlants:
+    """Each split's held-out plants, imputed no better than candidates would be.
+
+    The training's own imputation took each plant from all the others. That is fair to a random split. But a family or a
+    year that is held out whole stands for one with no such relatives to be imputed from, so it is imputed anew.
+    """
+
+    def __init__(self, panel: Panel, plants: Plants, are_groups: bool) -> None:
+        self._panel = panel
+        self._plants = plants
+        self._anew = are_groups and plants.doubts is not None
+        self._lock = Lock()
+        self._imputed: dict[Split, Population] = {}
+
+    def of(self, split: Split) -> Plants:
+        """Return the split's held-out plants. All methods share them."""
+        plants = self._plants.take(split.test)
+        if not self._anew or plants.missing_total(np.ones(plants.markers)).mean() < FEW_GAPS * plants.markers:
+            return plants
+        with self._lock:
+            if split not in self._imputed:
+                imputer = imputer_of(self._panel, self._plants.take(split.train))
+                calls = plants.population.calls[plants.rows]
+                self._imputed[split] = impute_candidates(imputer, self._panel, calls).population
+        return self._imputed[split].plants()
 
 
 def known_share(plants: Plants, variances: np.ndarray) -> np.ndarray:

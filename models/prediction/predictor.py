@@ -27,8 +27,10 @@ from models.training.linear import Linear
 from models.training.reference import EffectCovariance, TrainingPlants
 from models.validation.calibration import Calibration
 
-MIN_INFORMATION = 0.1  # the share of the variance that a candidate's calls must tell
-MIN_CALL_RATE = 0.5  # where gaps are not imputed, and so pull a value toward the mean
+MIN_INFORMATION = 0.01  # the share of the variance that a candidate's calls must tell
+FEW_CALLS = 15  # with fewer, one wrong call can decide a value, and little would show a reversed coding
+MIN_INFORMATION_OF_FEW = 0.5
+MIN_CALL_RATE = 0.5  # always enough, and needed where gaps are not imputed and so pull a value toward the mean
 MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewer, its alleles are misread
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
@@ -153,7 +155,7 @@ class Predictor(Record, tag="trained_model"):
         calls = self.training.calls
         usual = np.where(calls[:1] >= 0, calls[:1], np.rint(self.panel.means))
         on_their_markers = np.where(alignment.matching.usable, usual, MISSING).astype(np.int8)
-        return bool(self._information(self.filled(on_their_markers))[0] >= MIN_INFORMATION)
+        return bool(self._information(self.filled(on_their_markers))[0] >= _information_needed(counts.matched))
 
     def _information(self, plants: Plants) -> np.ndarray:
         """The share that each plant's calls tell: of the markers' variance or, if more, of their effects'."""
@@ -257,22 +259,22 @@ class Predictor(Record, tag="trained_model"):
         reasons: dict[int, str] = {}
         for row, rate in enumerate(rates.tolist()):
             lacking = [names[column] for column in self.known_markers if calls[row, column] < 0]
-            if information is not None and information[row] < MIN_INFORMATION:
+            called = round(rate * len(names))
+            if information is not None and rate < MIN_CALL_RATE and information[row] < _information_needed(called):
                 reasons[row] = Notice(
                     "too_few_calls",
-                    "Its calls for {called} of the model's {markers} markers tell {known:.1%} of its genotype, and "
-                    "{needed:.0%} is needed. Genotype it again.",
-                    called=round(rate * len(names)),
+                    "Its calls for {called} of the model's {markers} markers tell too little: {known:.1%} of its "
+                    "genotype. Genotype it again.",
+                    called=called,
                     markers=len(names),
                     known=information[row],
-                    needed=MIN_INFORMATION,
                 )
             elif information is None and rate < MIN_CALL_RATE:
                 reasons[row] = Notice(
                     "too_few_calls",
                     "It has calls for {called} of the model's {markers} markers, and {needed:.0%} are needed. "
                     "Genotype it again.",
-                    called=round(rate * len(names)),
+                    called=called,
                     markers=len(names),
                     needed=MIN_CALL_RATE,
                 )
@@ -283,6 +285,10 @@ class Predictor(Record, tag="trained_model"):
                     markers=lacking,
                 )
         return reasons
+
+
+def _information_needed(calls: int) -> float:
+    return MIN_INFORMATION if calls >= FEW_CALLS else MIN_INFORMATION_OF_FEW
 
 
 def _calibrated_scores(

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import ValidationError
@@ -39,11 +39,17 @@ SMALL_MODEL_BYTES = 2**21
 
 PATH = "/models/{id}/predict"
 T = TypeVar("T")
-Scorer = Callable[[], Scoring]  # candidates that have been read
 Keep = Annotated[bool | None, Query(description="Store the predictions. Unset: only if `id` is an alias")]
 Key = Annotated[str | None, Header(description="Makes a retry store nothing more")]
 
 router = APIRouter()
+
+
+class Scorer(NamedTuple):
+    """Candidates that have been read."""
+
+    score: Callable[[], Scoring]
+    have_gaps: bool = False  # imputing them takes too long for the event loop
 
 
 class PredictForm(AlleleSettings, FilesForm):
@@ -98,7 +104,7 @@ async def predict(
                 attempt = await run(Attempt.of, idempotency_key, id, content)
     except ClientDisconnect:
         raise Refusal(400, "connection_closed", "The connection closed before the body had arrived.") from None
-    scoring = await run(scorer)
+    scoring = await (run_in_threadpool if scorer.have_gaps else run)(scorer.score)
     if keep:
         scoring = await run_in_threadpool(keep_once, store, scoring, attempt)
     return await run(predictions_response, scoring.fields(), scoring.table, wants_csv(request))
@@ -140,29 +146,29 @@ def _read_files(store: Store, budget: Budget, model: Model, form: PredictForm) -
         if model.kind == "classifier":
             table, _ = read_phenotypes(uploads, form.options, any_table=True)
             admit_scoring(budget, model, len(table.ids))
-            return partial(classify_table, store, model, table)
+            return Scorer(partial(classify_table, store, model, table))
         options = form.options.model_copy(update={"ploidy": form.ploidy or genomic_view(model).ploidy})
         genotypes, understood = read_genotypes(uploads, options)
         admit_scoring(budget, model, len(genotypes.samples), genotypes.calls.nbytes)
         coding = coding_to_reuse(predictor_of(store, model).training, genotypes, understood)
         if coding:
             genotypes, understood = read_genotypes(uploads, options.model_copy(update={"coding": coding}))
-    return partial(score, store, model, genotypes, understood, form)
+    return Scorer(partial(score, store, model, genotypes, understood, form))
 
 
 def _read_json(store: Store, budget: Budget, model: Model, content: bytes) -> Scorer:
     if model.kind == "classifier":
         samples = _valid(ClassifyRequest.model_validate_json, content)
         admit_scoring(budget, model, len(samples.samples))
-        return partial(classify_json, store, model, samples)
+        return Scorer(partial(classify_json, store, model, samples))
     body = _valid(PredictRequest.model_validate_json, content)
     admit_scoring(budget, model, len(body.samples))
     ids = [sample.id for sample in body.samples]
     rows = [sample.calls for sample in body.samples]
-    genotypes, understood = decode_request(
-        ids, body.markers, rows, predictor_of(store, model).panel, body.coding, body.strand
-    )
-    return partial(score, store, model, genotypes, understood, body)
+    panel = predictor_of(store, model).panel
+    genotypes, understood = decode_request(ids, body.markers, rows, panel, body.coding, body.strand)
+    have_gaps = len(genotypes.markers) < len(panel.means) or bool(genotypes.calls.min() < 0)
+    return Scorer(partial(score, store, model, genotypes, understood, body), have_gaps)
 
 
 def _valid(validate: Callable[[Any], T], sent: Any) -> T:

@@ -34,7 +34,7 @@ def train(shared_data, embedded):
         }
 
     return lambda name, column, **request: api.train(
-        upload(name), trait={"column": column, "better": "lower"}, **request
+        upload(name), trait={"column": column, "better": "lower"}, **{"imputation": "mean"} | request
     )
 
 

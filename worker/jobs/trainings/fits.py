@@ -15,6 +15,7 @@ from models.base.record import Record
 from models.genotypes.products import SharedProducts
 from models.methods import BASELINE
 from models.prediction import pipeline
+from models.prediction.gaps import HeldOutPlants
 from models.training.contract import Fit, Method, Training
 from models.validation.splits import fit_seed
 from worker.jobs.trainings.cohort import Cohort, load_cohort
@@ -29,6 +30,7 @@ class Setup:
     phenotypes: Dataset
     cohort: Cohort
     products: SharedProducts
+    held_out: HeldOutPlants
 
     @property
     def methods(self) -> list[Method]:
@@ -64,7 +66,9 @@ def set_up(context: Context) -> Setup:
     admit = partial(admit_training, Budget.of_worker(Settings()), request, genotypes)
     admit()
     cohort = load_cohort(context, request, genotypes, admit)
-    return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight))
+    are_groups = bool(request.validation and request.validation.columns)
+    held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
+    return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight), held_out)
 
 
 def start(context: Context) -> Plan:
@@ -90,7 +94,7 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
     """Return one method's held-out predictions, for the splits from `first` up to `last`."""
     setup = context.shared(set_up)
     results = [
-        timed(pipeline.held_out, setup.methods[method], training, setup.cohort.plants.take(split.test))
+        timed(pipeline.held_out, setup.methods[method], training, setup.held_out.of(split))
         for training, split in folds(context, setup.training, setup.cohort.splits, setup.request.seed, first, last)
     ]
     return HeldOutPredictions(method, [values for values, _ in results], [seconds for _, seconds in results])
