@@ -10,7 +10,7 @@ from importlib.util import find_spec
 # In the order of a season, which /docs follows. `effects` precedes `models`, whose /{id} would take /overlap.
 FEATURES = (
     *("datasets", "exports", "merges", "quality", "adjustments"),
-    *("trainings", "classifications", "jobs"),
+    *("trainings", "scans", "classifications", "jobs"),
     *("model_files", "effects", "models", "model_aliases"),
     *("predictions", "selections", "crosses", "judgements"),
     *("brapi", "webhooks", "allowed_hosts", "keys", "session"),

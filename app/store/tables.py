@@ -227,7 +227,7 @@ class ScanFindings(Resource):
     trait: Mapped[str]
     values_sha256: Mapped[str]
     plant_digests: Mapped[bytes]
-    markers: Mapped[list[str]]
+    summary: Mapped[dict[str, Any]]
 
 
 class ModelAlias(Resource):

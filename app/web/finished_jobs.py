@@ -13,11 +13,13 @@ from app.features.classifications.schemas import (
 )
 from app.features.models.schemas import HeldOutColumns, ModelView
 from app.features.quality.schemas import QualityResult, QualityTables
+from app.features.scans.schemas import ScanResult
 from app.features.trainings.schemas import LeaderboardRow, TrainingRequest, TrainingResult
 from app.runtime.problems import Refusal
 from app.store import Store
 from app.store.models import classifier_of, find_model, predictor_of
-from app.store.tables import Job, Model, Product, QualityReport
+from app.store.sheets import Sheet
+from app.store.tables import Job, Model, Product, QualityReport, Scan
 from app.web.names import method_names
 from models.base.notices import Notice
 from models.classification.trained import TrainedClassifier
@@ -46,6 +48,26 @@ class QualityJob:
 
     @cached_property
     def tables(self) -> QualityTables:
+        return self.store.load(self.product)
+
+
+@dataclass
+class ScanJob:
+    """A job that made a scan."""
+
+    store: Store
+    job: Job
+
+    @cached_property
+    def result(self) -> ScanResult:
+        return ScanResult.model_validate(self.job.result)
+
+    @cached_property
+    def product(self) -> Scan:
+        return _unless_deleted(self.store, Scan, self.result.scan_id, "Ask for a new scan.")
+
+    @cached_property
+    def sheet(self) -> Sheet:
         return self.store.load(self.product)
 
 

@@ -25,5 +25,5 @@ def upgrade() -> None:
         sa.Column("trait", sa.String(), nullable=False),
         sa.Column("values_sha256", sa.String(), nullable=False),
         sa.Column("plant_digests", sa.LargeBinary(), nullable=False),
-        sa.Column("markers", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
     )

@@ -16,6 +16,7 @@ from models.validation.comparison import Comparison
 from models.validation.splits import Validation
 
 MOST_LISTED = 1000  # IDs, so that a result stays small
+MOST_KNOWN_MARKERS = 100
 
 _DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b80a4471e05f"}
 
@@ -37,7 +38,9 @@ class TrainingRequest(Parameters):
     aliases: str | None = Field(None, description="A dataset of aliases, for plants scored under another name")
     trait: Trait
     design: Design | None = Field(None, description="For plot-level records, or covariates. `id` is always fitted")
-    known_markers: list[str] = Field([], max_length=100, description="Resistance markers, to fit as fixed effects")
+    known_markers: list[str] = Field(
+        [], max_length=MOST_KNOWN_MARKERS, description="Resistance markers, to fit as fixed effects"
+    )
     methods: list[GenomicMethod] = Field(RECOMMENDED, min_length=1, max_length=50)
     validation: Validation | None = Field(
         default_factory=Validation, description="Null fits once, and measures nothing"
@@ -80,8 +83,8 @@ class Listed(BaseModel):
         return cls(count=len(ids), ids=ids[:MOST_LISTED])
 
 
-class DataReport(BaseModel):
-    """What the training used, and what it left out."""
+class DataUsed(BaseModel):
+    """What a training or a scan used, and what it left out."""
 
     plants: int
     records: int
@@ -92,10 +95,15 @@ class DataReport(BaseModel):
     too_few_calls: Listed
     near_matches: dict[str, str] = Field(description="Scored IDs that resemble a genotyped one. Never applied")
     duplicates: list[list[str]] = Field(description="Sets of plants whose calls agree at 99% or more")
-    separated_duplicates: list[list[str]] = Field(description="Those that the given folds separate")
+    design: Components | None = Field(None, description="Of the model that turned records into plants' values")
+
+
+class DataReport(DataUsed):
+    """What the training used and left out, and how its plants were grouped."""
+
+    separated_duplicates: list[list[str]] = Field(description="The duplicates that the given folds separate")
     families: int
     families_from: Literal["family_column", "marker_clusters"]
-    design: Components | None = Field(None, description="Of the model that turned records into plants' values")
 
 
 class TrainingResult(Warned):

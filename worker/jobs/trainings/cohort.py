@@ -47,14 +47,18 @@ class Cohort:
 
 
 def load_cohort(
-    context: Context, request: TrainingRequest, genotypes: Dataset, admit: Callable[[Sizes, int], None]
+    context: Context,
+    request: TrainingRequest,
+    genotypes: Dataset,
+    admit: Callable[[Sizes, int], None],
+    find_families: bool = True,
 ) -> Cohort:
     """Return the cohort of a request's stored datasets."""
     calls = context.store.load(genotypes)
     scores, warnings = load_matched(
         context.store, request.phenotypes, calls.samples, request.aliases, request.trait.named_columns
     )
-    cohort = assemble(request, calls, scores, lambda _: context.progress(0), admit)
+    cohort = assemble(request, calls, scores, lambda _: context.progress(0), admit, find_families)
     return replace(cohort, warnings=warnings + cohort.warnings)
 
 
@@ -64,8 +68,12 @@ def assemble(
     phenotypes: Phenotypes,
     progress: Callable[[float], None] = lambda share: None,
     admit: Callable[[Sizes, int], None] = lambda sizes, given_folds: None,
+    find_families: bool = True,
 ) -> Cohort:
-    """Return the plants that have both calls and scores. `admit` is told the sizes before anything costly is done."""
+    """Return the plants that have both calls and scores. `admit` is told the sizes before anything costly is done.
+
+    Without `find_families`, all count as one family, which spares clustering them.
+    """
     sheet = ScoreSheet.read(phenotypes, request.trait, request.family_column)
     overlap = IdOverlap.of(sheet.ids, genotypes.samples)
     ids, rows = training_plants(sheet, genotypes, overlap, request.quality_control)
@@ -77,7 +85,7 @@ def assemble(
     validation = request.validation
     folds = labels(validation.fold_column) if validation else None
     groups = labels(validation.group_column) if validation else None
-    families = labels(request.family_column)
+    families = labels(request.family_column) if find_families else np.full(len(ids), "")
 
     panel, plants, dropped = request.quality_control.freeze(genotypes, rows)
     admit(Sizes(len(ids), plants.markers), 0 if folds is None else len(set(folds)))

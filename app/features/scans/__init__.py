@@ -1,0 +1,1 @@
+"""Association scans: which markers lie near a gene for the trait."""

@@ -1,0 +1,86 @@
+"""A scan's job: load the plants as a training would, test the markers, and store their table."""
+
+from typing import Any
+
+import numpy as np
+
+from app.features.scans.job import SCAN, admit_scan
+from app.features.scans.schemas import ScanDescription, ScanRequest, ScanResult
+from app.features.trainings.schemas import MOST_KNOWN_MARKERS, DataUsed, TrainingRequest
+from app.runtime.budget import Budget
+from app.runtime.settings import Settings
+from app.store.scans import Findings
+from app.store.sheets import Sheet
+from app.store.tables import Scan, new_id
+from models.association.scanning import scan
+from models.association.settings import ScanSettings
+from models.training.contract import Training
+from worker.jobs.trainings.cohort import load_cohort
+from worker.steps import Context, Done
+
+LEADING_MARKERS = 100  # the top of the table, from which users may pick even what is not significant
+
+
+def start(context: Context) -> Done:
+    """Scan the request's markers, and return the scan."""
+    request = SCAN.request_of(context.job)
+    genotypes = context.store.dataset(request.genotypes, "genotypes")
+    budget = Budget.of_worker(Settings())
+    admit_scan(budget, genotypes)
+    unsplit = request.model_copy(update={"validation": None})
+    cohort = load_cohort(
+        context, unsplit, genotypes, lambda sizes, _: admit_scan(budget, genotypes, sizes), find_families=False
+    )
+    settings = ScanSettings(**request.model_dump(include=set(ScanSettings.model_fields)))
+    training = Training(cohort.observations, cohort.plants, cohort.known_markers, progress=context.progress)
+    found = scan(training, cohort.panel.markers, settings, cohort.trait.sign)
+
+    sheet = _sheet(found.table())
+    peaks = [peak.marker for peak in found.summary.peaks]
+    description = ScanDescription(
+        **dict(found.summary) | {"warnings": [*cohort.warnings, *found.summary.warnings]},
+        trait=cohort.trait,
+        settings=settings,
+        data=DataUsed(**dict(cohort.report)),
+        training=_training_with(request, peaks),
+    )
+    row = Scan(
+        id=new_id("scan"),
+        job_id=context.job.id,
+        genotypes_id=request.genotypes,
+        phenotypes_id=request.phenotypes,
+        summary=description.model_dump(mode="json"),
+        archive=context.pack(sheet),
+    )
+    findings = Findings(
+        scan_id=row.id, settings=settings, known_markers=request.known_markers, peaks=peaks, leading=_leading(sheet)
+    )
+    remembered = findings.as_row(request.trait.name, cohort.ids, cohort.observations.value)
+    return Done([row, remembered], ScanResult(scan_id=row.id, **dict(description)))
+
+
+def _sheet(table: dict[str, Any]) -> Sheet:
+    """Return the table with its lists as arrays of text, and its arrays as floats."""
+    columns = {
+        name: np.array([text or "" for text in cells]) if isinstance(cells, list) else cells.astype(float)
+        for name, cells in table.items()
+    }
+    return Sheet(columns, {"significant": "bool"})
+
+
+def _leading(sheet: Sheet) -> list[str]:
+    """Return the significant markers, and any others at the top of the table."""
+    rows = sheet.rows(sort="best_p_value")
+    count = max(int(sheet.columns["significant"].sum()), LEADING_MARKERS)
+    return sheet.columns["marker"][rows[:count]].tolist()
+
+
+def _training_with(request: ScanRequest, peaks: list[str]) -> dict[str, Any]:
+    """Return the request of a training that fits the peaks, without the fields that are at their defaults."""
+    chosen = {
+        name
+        for name, field in TrainingRequest.model_fields.items()
+        if getattr(request, name) != field.get_default(call_default_factory=True)
+    }
+    known_markers = [*request.known_markers, *peaks][:MOST_KNOWN_MARKERS]
+    return request.model_dump(mode="json", include=chosen) | {"known_markers": known_markers}
