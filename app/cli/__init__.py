@@ -23,6 +23,7 @@ from app.cli import (
     predict,
     quality,
     report,
+    scan,
     select,
     service,
     train,
@@ -58,7 +59,15 @@ main = typer.Typer(
 )
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Data": [demo.demo, quality.quality, merge.merge, adjust.adjust, export.export],
-    "Models": [train.train, classify.classify, report.report, models.models, models.promote, models.rollback],
+    "Models": [
+        train.train,
+        scan.scan,
+        classify.classify,
+        report.report,
+        models.models,
+        models.promote,
+        models.rollback,
+    ],
     "Decisions": [predict.predict, select.select, crosses.crosses, judge.judge],
     "Service": [service.serve, service.worker, service.migrate, backup.backup, backup.restore, backup.clean],
 }

@@ -95,6 +95,14 @@ def save_sheet(client: Client, path: str, target: Path) -> None:
     download(client, path, target, format="xlsx" if is_workbook(target) else "csv")
 
 
+def save_charts(client: Client, job_id: str, folder: Path, format: str, **query: str) -> None:
+    """Save each of a job's charts in a folder."""
+    path = f"/v1/jobs/{job_id}/charts"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in (chart["name"] for chart in client.call("GET", path, params=query)["items"]):
+        download(client, f"{path}/{name}", folder / f"{name}.{format}", format=format, **query)
+
+
 def save_dataset(client: Client, id: str, target: Path, format: str | None = None) -> None:
     """Save a dataset as CSV or VCF. A table of dosages names no alleles, so its map goes beside it."""
     path = f"/v1/datasets/{id}"

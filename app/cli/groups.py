@@ -8,7 +8,7 @@ Each field of the set then becomes an option, in its place. A set may hold other
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -177,6 +177,24 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     flat_command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     flat_command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return flat_command
+
+
+def as_words(group: Any) -> Iterator[str]:
+    """Yield the words of a command that would give this set of options. A flag among them must be off by default.
+
+    >>> list(as_words(Design(fixed=["year", "site"], covariate=["height"])))
+    ['--fixed', 'year', '--fixed', 'site', '--covariate', 'height']
+    """
+    for field in fields(group):
+        name = f"--{field.name.replace('_', '-')}"
+        value = getattr(group, field.name)
+        if is_dataclass(value):
+            yield from as_words(value)
+        elif value is True:
+            yield name
+        elif value != field.default:
+            for each in value if isinstance(value, list) else [value]:
+                yield from (name, str(each))
 
 
 def _flat_parameters(target: Callable[..., Any]) -> Iterator[inspect.Parameter]:

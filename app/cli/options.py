@@ -197,6 +197,8 @@ GroupColumn = Annotated[str | None, option("Rows that share a value stay togethe
 Validate = Annotated[bool, option("Without it, fit once.", "Validation")]
 
 Output = Annotated[Path | None, output_file("Save the whole table: .csv or .xlsx.")]
+Charts = Annotated[Path | None, typer.Option(file_okay=False, help="Also save each chart in this folder.")]
+ChartFormat = Annotated[Literal["svg", "png", "json"], typer.Option(help="Of the saved charts.")]
 Model = Annotated[str, typer.Option(help="A model's ID, an alias, or 'latest' for the best of the last job.")]
 Criteria = Annotated[
     list[str], typer.Option("--model", help="An ID, an alias or 'latest'; or ID:weight=2,cull_at=3. Repeat it.")

@@ -1,7 +1,7 @@
 """`roya report`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -14,8 +14,8 @@ from app.cli.options import given
 def report(
     job: Annotated[str, typer.Argument(help="A job's or a model's ID, an alias, or 'latest'.")] = "latest",
     output: Annotated[Path, options.output_file("The HTML file.")] = Path("report.html"),
-    charts: Annotated[Path | None, typer.Option(file_okay=False, help="Also save each chart in this folder.")] = None,
-    chart_format: Annotated[Literal["svg", "png", "json"], typer.Option(help="Of the saved charts.")] = "svg",
+    charts: options.Charts = None,
+    chart_format: options.ChartFormat = "svg",
     model: Annotated[str | None, typer.Option(help="Another of the job's models.", show_default="the best")] = None,
     *,
     service: Service,
@@ -32,7 +32,4 @@ def report(
         with errors.status("Drawing the charts"):
             flows.download(client, f"{path}/report", output, **choice)
         if charts:
-            charts.mkdir(parents=True, exist_ok=True)
-            for name in (chart["name"] for chart in client.call("GET", f"{path}/charts", params=choice)["items"]):
-                target = charts / f"{name}.{chart_format}"
-                flows.download(client, f"{path}/charts/{name}", target, format=chart_format, **choice)
+            flows.save_charts(client, job, charts, chart_format, **choice)

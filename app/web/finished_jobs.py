@@ -185,7 +185,8 @@ class ClassificationJob(LeaderboardJob[ClassifierRow]):
 
 
 ModelJob = TrainingJob | ClassificationJob
-FinishedJob = ModelJob | QualityJob
+FinishedJob = ModelJob | QualityJob | ScanJob
+JOBS_WITHOUT_MODELS: dict[str, type[QualityJob | ScanJob]] = {"quality": QualityJob, "scan": ScanJob}
 
 
 def finished_job(store: Store, job_id: str, model: str | None = None) -> FinishedJob:
@@ -195,14 +196,15 @@ def finished_job(store: Store, job_id: str, model: str | None = None) -> Finishe
         return TrainingJob(store, job, model)
     if job.result and job.kind == "classification":
         return ClassificationJob(store, job, model)
-    if job.result and job.kind == "quality":
+    if job.result and job.kind in JOBS_WITHOUT_MODELS:
         if model:
             raise _not_from_this_job(find_model(store, model).id)
-        return QualityJob(store, job)
+        return JOBS_WITHOUT_MODELS[job.kind](store, job)
     raise Refusal(
         409,
         "job_not_showable",
-        "Only a training, a classification or a quality report that succeeded can be shown. This is a {status} {kind}.",
+        "Only a training, a classification, a scan or a quality report that succeeded can be shown. "
+        "This is a {status} {kind}.",
         status=job.status,
         kind=job.kind,
     )
@@ -211,11 +213,12 @@ def finished_job(store: Store, job_id: str, model: str | None = None) -> Finishe
 def model_job(store: Store, job_id: str, model: str | None = None) -> ModelJob:
     """Return a training or a classification: the jobs that have a summary and a report."""
     finished = finished_job(store, job_id, model)
-    if isinstance(finished, QualityJob):
+    if not isinstance(finished, ModelJob):
         raise Refusal(
             409,
             "job_without_report",
-            "Only a training or a classification has this. A quality report has {field} and charts.",
+            "Only a training or a classification has this. A quality report has {field} and charts, "
+            "and a scan has peaks and charts.",
             field="`findings`",
         )
     return finished

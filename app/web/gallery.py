@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Literal, NamedTuple
 
 from app.store import Store
-from app.web.finished_jobs import FinishedJob, QualityJob, finished_job
+from app.web.finished_jobs import FinishedJob, ModelJob, finished_job
 from app.web.rendering import render
 
 _building = [Lock() for _ in range(16)]  # so that requests which arrive together build a job's charts once
@@ -28,7 +28,7 @@ class Chart(NamedTuple):
 def charts_of(finished: FinishedJob) -> dict[str, Chart]:
     """Return the charts that apply to a job, by name."""
     product = finished.product  # refused if it was deleted
-    model_id = None if isinstance(finished, QualityJob) else product.id
+    model_id = product.id if isinstance(finished, ModelJob) else None
     with _building[hash(product.id) % len(_building)]:
         return _built(finished.store, finished.job.id, model_id)
 

@@ -13,7 +13,7 @@ _DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b
 
 
 class ScanRequest(ScanSettings, TrainingRequest):
-    """A training's request, with a scan's settings. `methods` and `validation` only pass into the result's `training`."""
+    """A training's request, with a scan's settings. `methods` and `validation` serve only the result's `training`."""
 
     model_config = examples(
         {**_DATASETS, "trait": {"column": "rust", "better": "lower"}},

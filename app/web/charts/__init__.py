@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from app.web.charts import classes, effects, leaderboards, networks, predictions, quality, relatives, traces
+from app.web.charts import classes, effects, leaderboards, networks, predictions, quality, relatives, scans, traces
 from app.web.charts.theme import Figure
-from app.web.finished_jobs import ClassificationJob, FinishedJob, QualityJob, TrainingJob
+from app.web.finished_jobs import ClassificationJob, FinishedJob, QualityJob, ScanJob, TrainingJob
 
 Charts = dict[str, Callable[[Any], Figure | None]]
 
@@ -31,6 +31,7 @@ REGISTRY: dict[type[FinishedJob], Charts] = {
         "kohonen": classes.kohonen,
         **_NETWORKS,
     },
+    ScanJob: {"manhattan": scans.manhattan, "qq": scans.quantiles},
     QualityJob: {
         "components": quality.components,
         "sample-call-rates": quality.sample_call_rates,

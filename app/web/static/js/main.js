@@ -15,13 +15,17 @@ import { home } from "./views/home.js";
 import { merge, merged } from "./views/merge.js";
 import { model } from "./views/model.js";
 import { qualityForm, qualityReport } from "./views/quality.js";
+import { scanForm, scanView } from "./views/scans.js";
 import { seedlings } from "./views/seedlings.js";
 import { selectionView } from "./views/selection.js";
 import { signIn } from "./views/sign-in.js";
 import { train } from "./views/train.js";
 import { training } from "./views/training.js";
 
-const TABS = { data: "Data", train: "Train", seedlings: "Seedlings", crosses: "Crosses", environments: "Environments" };
+const TABS = {
+  data: "Data", train: "Train", scans: "Genes", seedlings: "Seedlings", crosses: "Crosses",
+  environments: "Environments",
+};
 // A section's own view, that of one of its items, and its tab if that has another name.
 const SECTIONS = new Map([
   ["", [home]],
@@ -30,6 +34,7 @@ const SECTIONS = new Map([
   ["merge", [merge, merged, "data"]],
   ["adjust", [adjustmentForm, adjustment, "data"]],
   ["train", [train, training]],
+  ["scans", [scanForm, scanView]],
   ["models", [train, model, "train"]],
   ["classifiers", [environments, model, "environments"]],
   ["seedlings", [seedlings, selectionView]],

@@ -19,8 +19,8 @@ export function heading(title, lead, ...actions) {
   return h("header.heading", h("div", h("h1", title), lead && h("p", lead)), h("div.row", actions));
 }
 
-const SECTION_OF = { ds: "data", model: "models", sel: "seedlings", plan: "crosses" };
-const QUOTED_ID = /'((?:ds|model|sel|plan)_[0-9a-f]{20})'/;
+const SECTION_OF = { ds: "data", model: "models", sel: "seedlings", plan: "crosses", scan: "scans" };
+const QUOTED_ID = /'((?:ds|model|sel|plan|scan)_[0-9a-f]{20})'/;
 const marked = (text, separator, mark, rest = String) =>
   text.split(separator).map((part, place) => (place % 2 ? mark(part) : rest(part)));
 const idLink = (id) => h("a", { href: address(`${SECTION_OF[id.split("_")[0]]}/${id}`) }, id);
