@@ -1,60 +1,211 @@
-"""Expected dosages for missing calls, from frozen reference plants."""
+"""Expected dosages for missing calls, from frozen reference plants.
+
+A row with few calls goes to `kriging`, and any other to the `field`. `trials` on the reference, at about the row's
+density of calls, then calibrate the estimates, weigh them against those of `copying`, and say what remains unknown.
+"""
 
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 
-from models.genotypes import kernels
 from models.genotypes.genotypes import Markers
+from models.genotypes.kernels import call_rates
+from models.imputation.calibration import Calibration
+from models.imputation.copying import CopyingImputer
+from models.imputation.field import Field
+from models.imputation.kriging import Kriging
+from models.imputation.linkage import placed_by_calls, placed_by_map
+from models.imputation.reference import Reference
+from models.imputation.trials import Trials, folds
+from models.numerics.jit import kernel
+from models.numerics.threads import blocks, in_parallel
 
-MOST_COMPONENTS = 60
-MOST_PLANTS = 1000
+SPARSE_RATE = 0.15  # a row is sparse with at most this share of the calls,
+SPARSE_CALLS = 2500  # and at most so many
+RATES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.9])  # of calls, at which the field is tried
+REFILLS = (0.01, 0.08, 0.3, 0.5)  # the reference's shares of gaps, above each of which it is filled once more
+ORDERING_PLANTS = 600
+ROWS_AT_ONCE = 32
+SPARSE_ROWS_AT_ONCE = 1024
+SEGMENTS = 40  # of the genome, in each of which a row's call rate says what is known of its gaps
+SEGMENT_LIMITS = (32, 256)  # markers
 
 
 class Imputer:
-    """Learns from the reference plants' calls when it first meets a gap, and the same way each time."""
+    """Learns from the reference plants' calls when it first meets a gap, and the same way each time.
 
-    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int) -> None:
+    A `thorough` one also copies from the reference plants where there is a map, which takes about twice as long.
+    """
+
+    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool = False) -> None:
         self.calls = calls
         self.markers = markers
         self.ploidy = ploidy
+        self.thorough = thorough
+        self._lock = Lock()
+        self._learned: _Learned | None = None
 
     def fill(self, calls: np.ndarray) -> np.ndarray:
         """Return other plants' calls as float32, with expected dosages in the gaps. No row depends on another."""
-        return self.fill_and_rate(calls)[0]
+        return self._fill(calls, np.full(len(calls), -1))[0]
 
     def fill_reference(self) -> np.ndarray:
-        """Return the reference plants' own calls, filled."""
-        return self.fill(self.calls)
+        """Return the reference plants' own calls, filled. No plant copies itself."""
+        return self._fill(self.calls, np.arange(len(self.calls)))[0]
 
     def kept_share(self, calls: np.ndarray) -> np.ndarray:
         """Return, for each row, the share of the markers' summed variance that its calls recover: 1 with no gap."""
-        return self.fill_and_rate(calls)[1]
+        parts = [self.fill_and_rate(calls[rows])[1] for rows in blocks(len(calls), SPARSE_ROWS_AT_ONCE)]
+        return np.concatenate([np.empty(0), *parts])
 
     def fill_and_rate(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what `fill` and `kept_share` do, for the cost of one."""
-        dosages = calls.astype(np.float32)
-        kept = np.ones(len(calls))
-        for row in np.flatnonzero((calls < 0).any(axis=1)):
-            means, loadings, noise = self._factors
-            gaps = calls[row] < 0
-            weighted = loadings[~gaps].T / noise[~gaps]
-            covariance = np.linalg.inv(weighted @ loadings[~gaps] + np.eye(len(weighted)))
-            scores = covariance @ (weighted @ (calls[row] - means)[~gaps])
-            dosages[row, gaps] = np.clip(means[gaps] + loadings[gaps] @ scores, 0, self.ploidy)
-            unknown = np.vdot(loadings[gaps] @ covariance, loadings[gaps]) + noise[gaps].sum()
-            kept[row] = 1 - unknown / (np.vdot(loadings, loadings) + noise.sum())
+        dosages, kept = self._fill(calls, np.full(len(calls), -1))
+        dense = np.flatnonzero(np.isnan(kept))
+        if len(dense):
+            kept[dense] = self._learn().kept_by_field(calls, dense)
         return dosages, kept
 
+    def _fill(self, calls: np.ndarray, selves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the dosages and the kept shares, which are NaN for the field's rows."""
+        rates = call_rates(calls)
+        dosages = np.empty(calls.shape, np.float32)
+        for row in np.flatnonzero(rates == 1):
+            dosages[row] = calls[row]
+        is_sparse = rates <= min(SPARSE_RATE, SPARSE_CALLS / calls.shape[1])
+        kept = np.where(rates == 1, 1, np.nan)
+        dense = np.flatnonzero(~is_sparse & (rates < 1))
+        if len(dense):
+            self._learn().fill_by_field(calls, selves, dense, rates[dense], dosages)
+        sparse = np.flatnonzero(is_sparse)
+        for block in blocks(len(sparse), SPARSE_ROWS_AT_ONCE):
+            rows = sparse[block]
+            kept[rows] = self._learn().fill_by_kriging(calls, selves, rows, rates[rows], dosages)
+        return dosages, kept
+
+    def _learn(self) -> "_Learned":
+        with self._lock:
+            if self._learned is None:
+                self._learned = _Learned(self.calls, self.markers, self.ploidy, self.thorough)
+            return self._learned
+
+
+class _Learned:
+    """The imputers of a reference, and their trials."""
+
+    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool) -> None:
+        reference = Reference.of(calls, ploidy)
+        self._means = reference.means
+        held_out = folds(reference)
+        along = placed_by_map(markers)
+        if np.isnan(along).any():
+            held_out = held_out[:2]  # which must have no say in the order, or the trials would flatter it
+            ordering = np.arange(held_out[-1].stop, reference.plants)[:ORDERING_PLANTS]
+            along = placed_by_calls(reference.of_plants(ordering), along)
+        order = np.argsort(along, kind="stable")
+        self._places = along[order]
+        self._reference = reference.on_markers(order)
+        del reference
+        _refill(self._reference, calls, ploidy)
+        copying = CopyingImputer(calls, markers, ploidy) if thorough else None
+        self._copying = copying if copying and copying.placed.any() else None
+        self._trials = Trials(calls, ploidy, self._reference, self._places, held_out, self._copying)
+
+    def fill_by_field(
+        self, calls: np.ndarray, selves: np.ndarray, rows: np.ndarray, rates: np.ndarray, dosages: np.ndarray
+    ) -> None:
+        """Set these rows of `dosages`, given their call rates."""
+        field = self._field
+        nearest = RATES[np.abs(rates[:, None] - RATES).argmin(axis=1)]
+        parts = []
+        for rate in np.unique(nearest):
+            alike = rows[nearest == rate]
+            parts += [(alike[block], self._trials.scattered(rate)) for block in blocks(len(alike), ROWS_AT_ONCE)]
+
+        def fill_part(part: tuple[np.ndarray, Calibration]) -> None:
+            some, calibration = part
+            own = calls[some]
+            dosages[some] = self._expected(own, selves[some], field.estimate(own), calibration)
+
+        in_parallel(fill_part, parts)
+
+    def kept_by_field(self, calls: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return these rows' kept shares. A gap's error is that of the trials at the call rate around it."""
+        reference = self._reference
+        markers = len(self._places)
+        length = np.clip(markers // SEGMENTS, *SEGMENT_LIMITS)
+        edges = np.linspace(0, markers, max(markers // length, 1) + 1).astype(np.int64)
+        variances = reference.deviations**2
+        rates, unseen = _by_segment(calls, rows, reference.columns.astype(np.uint32), variances, edges)
+        errors = np.minimum.accumulate([1, *(self._trials.scattered(rate).error for rate in RATES)])
+        unknown = np.interp(rates, [0, *RATES], errors) * unseen
+        return np.maximum(1 - unknown.sum(axis=1) / variances.sum(), 0)
+
+    def fill_by_kriging(
+        self, calls: np.ndarray, selves: np.ndarray, rows: np.ndarray, rates: np.ndarray, dosages: np.ndarray
+    ) -> np.ndarray:
+        """Set these rows of `dosages`, given their call rates, and return their kept shares."""
+        estimates, kept = self._kriging.estimate(calls[rows])
+        sizes = 2 ** np.rint(np.log2(np.maximum(rates * calls.shape[1], 1))).astype(int)
+        for size in np.unique(sizes):
+            calibration, ratio = self._trials.panel(int(size))
+            alike = np.flatnonzero(sizes == size)
+            kept[alike] *= ratio
+            for block in blocks(len(alike), ROWS_AT_ONCE):
+                some = rows[alike[block]]
+                dosages[some] = self._expected(calls[some], selves[some], estimates[alike[block]], calibration)
+        dosages[rows[rates == 0]] = self._means
+        return np.minimum(kept, 1)
+
+    def _expected(
+        self, calls: np.ndarray, selves: np.ndarray, linear: np.ndarray, calibration: Calibration
+    ) -> np.ndarray:
+        estimates = [linear]
+        if self._copying:
+            estimates.append(np.where(self._copying.placed, self._copying.fill(calls, selves), linear))
+        return calibration.fill(calls, self._means, estimates)
+
     @cached_property
-    def _factors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The markers' means, their loadings on the principal components, and the variances that those leave."""
-        everyone = np.arange(len(self.calls))
-        count, total, _ = kernels.marker_totals(self.calls, everyone)
-        means = total / np.maximum(count, 1)
-        rows = everyone[:: -(-len(everyone) // MOST_PLANTS)]
-        centred = np.where(self.calls[rows] < 0, 0, self.calls[rows] - means) / np.sqrt(len(rows))
-        components = np.linalg.eigh(centred @ centred.T).eigenvectors[:, ::-1]
-        loadings = centred.T @ components[:, : min(MOST_COMPONENTS, min(centred.shape) // 4)]
-        variances = (centred**2).sum(axis=0)
-        return means, loadings, np.maximum(variances - (loadings**2).sum(axis=1), 0.1 * variances + 1e-6)
+    def _field(self) -> Field:
+        return Field(self._reference)
+
+    @cached_property
+    def _kriging(self) -> Kriging:
+        return Kriging(self._reference, self._places, self._trials.taper)
+
+
+def _refill(reference: Reference, calls: np.ndarray, ploidy: int) -> None:
+    """Put the field's estimates in the reference's own gaps, where the means weaken its correlations."""
+    missing = 1 - call_rates(calls)[reference.rows].mean()
+
+    def refill_plants(plants: slice) -> None:
+        own = calls[reference.rows[plants]]
+        reference.refill(plants, np.where(own < 0, field.estimate(own).clip(0, ploidy), own))
+
+    for _ in range(np.searchsorted(REFILLS, missing)):
+        field = Field(reference)
+        in_parallel(refill_plants, blocks(reference.plants, ROWS_AT_ONCE))
+
+
+@kernel
+def _by_segment(
+    calls: np.ndarray, rows: np.ndarray, columns: np.ndarray, variances: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return [row, segment] call rates, and the summed variances of the gaps."""
+    rates = np.empty((len(rows), len(edges) - 1))
+    unseen = np.empty(rates.shape)
+    for i in range(len(rows)):
+        own = calls[rows[i]]
+        for segment in range(len(edges) - 1):
+            its_columns = columns[edges[segment] : edges[segment + 1]]
+            its_variances = variances[edges[segment] : edges[segment + 1]]
+            gaps = np.float32(0)
+            total = np.float32(0)
+            for j in range(len(its_columns)):
+                gap = np.float32(own[its_columns[j]] < 0)
+                gaps += gap
+                total += gap * its_variances[j]
+            rates[i, segment] = 1 - gaps / len(its_columns)
+            unseen[i, segment] = total
+    return rates, unseen

@@ -1,0 +1,153 @@
+"""Hiding known calls of reference plants, to learn how to weigh the imputers and how much they leave unknown.
+
+The Gaussian imputers are learned again without the plants on trial, and copying is barred from the plant itself.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from models.genotypes.genotypes import MISSING
+from models.imputation.calibration import Calibration
+from models.imputation.copying import CopyingImputer
+from models.imputation.field import Field
+from models.imputation.kriging import Kriging, Taper
+from models.imputation.reference import Reference
+from models.numerics.threads import blocks
+
+FOLDS = 5
+MOST_HELD_OUT = 64  # plants in a fold
+ENOUGH_PLANTS = 48
+ENOUGH_CALLS = 30_000
+STRETCHES = 6  # of the genome, which stand for all of it in the field's trials
+STRETCH = 800  # markers
+MOST_HIDDEN = 40_000  # calls, that a calibration is fitted to
+TAPER_PANEL = 250  # markers
+TAPERS = [
+    Taper(floor, by_map, reach)
+    for floor, (by_map, reach) in product((0.03, 0.15, 0.4), ((0.0, 1.0), (0.5, 0.3), (0.9, 0.3), (1.0, 1.5)))
+]
+
+
+def folds(reference: Reference) -> list[slice]:
+    """Return the plants to hold out in turn. A large reference needs only one fold, and a single plant has none."""
+    size = min(-(-reference.plants // FOLDS), MOST_HELD_OUT)
+    wanted = max(ENOUGH_PLANTS, ENOUGH_CALLS // len(reference.columns))
+    return blocks(reference.plants // 2 * 2, size)[: min(-(-wanted // size), FOLDS)] or [slice(0, 0)]
+
+
+@dataclass(frozen=True)
+class _Hidden:
+    """Some plants with calls hidden, and a Gaussian imputer's estimates at some of the reference's markers."""
+
+    rows: np.ndarray
+    shown: np.ndarray
+    markers: np.ndarray
+    means: np.ndarray  # of every marker, without these plants
+    estimates: np.ndarray
+
+
+class Trials:
+    """Each result is computed when first asked for, from a seed of its own."""
+
+    def __init__(
+        self,
+        calls: np.ndarray,
+        ploidy: int,
+        reference: Reference,
+        places: np.ndarray,
+        held_out: list[slice],
+        copying: CopyingImputer | None,
+    ) -> None:
+        self._held_out = held_out
+        self._calls = calls
+        self._ploidy = ploidy
+        self._reference = reference
+        self._places = places
+        self._copying = copying
+        self._by_rate: dict[float, Calibration] = {}
+        self._by_size: dict[int, tuple[Calibration, float]] = {}
+
+    def scattered(self, rate: float) -> Calibration:
+        """Return the field's calibration for rows that have this share of the calls, at random."""
+        if rate not in self._by_rate:
+            random = np.random.default_rng(0)
+            trials = []
+            for (rows, rest), field in zip(self._folds, self._fields, strict=True):
+                shown = self._calls[rows]
+                shown[random.random(shown.shape, np.float32) >= rate] = MISSING
+                estimates = field.estimate(shown)[:, self._reference.columns[self._stretches]]
+                trials.append(_Hidden(rows, shown, self._stretches, rest.means, estimates))
+            self._by_rate[rate] = self._calibration(trials, self._copying)
+        return self._by_rate[rate]
+
+    def panel(self, size: int) -> tuple[Calibration, float]:
+        """Return kriging's calibration for so many spaced markers, and the share recovered over the share expected."""
+        if size not in self._by_size:
+            trials, expected = self._on_panel(size, self.taper)
+            calibration = self._calibration(trials, self._copying)
+            recovered = 1 - calibration.error * (1 - size / len(self._places))
+            self._by_size[size] = calibration, recovered / max(expected, 1e-6)
+        return self._by_size[size]
+
+    @cached_property
+    def taper(self) -> Taper:
+        """The taper under which kriging best recovers the rest from a panel."""
+        size = int(np.clip(len(self._places) // 8, 1, TAPER_PANEL))
+
+        def recovered(taper: Taper) -> float:
+            truth, means, estimates = self._pooled(self._on_panel(size, taper)[0], None)
+            return float(np.dot(truth - means, estimates - means) / (np.linalg.norm(estimates - means) + 1e-6))
+
+        return max(TAPERS, key=recovered)
+
+    def _on_panel(self, size: int, taper: Taper) -> tuple[list[_Hidden], float]:
+        """Return the folds' trials, and the mean share that kriging expected to explain."""
+        trials = []
+        shares = []
+        for fold, (rows, rest) in enumerate(self._folds):
+            spaced = (np.arange(size) + (fold + 0.5) / len(self._folds)) * len(self._places) / size
+            columns = rest.columns[spaced.astype(int)]
+            shown = np.full((len(rows), self._calls.shape[1]), MISSING, self._calls.dtype)
+            shown[:, columns] = self._calls[np.ix_(rows, columns)]
+            kriging = Kriging(rest, self._places, taper)
+            estimates, expected = kriging.at_targets(shown)
+            trials.append(_Hidden(rows, shown, kriging.targets, rest.means, estimates))
+            shares.append(expected.sum() / max(len(rows), 1))
+        return trials, float(np.mean(shares))
+
+    def _calibration(self, trials: list[_Hidden], copying: CopyingImputer | None) -> Calibration:
+        pooled = self._pooled(trials, copying)
+        truth, means, *estimates = pooled[:, :: pooled.shape[1] // MOST_HIDDEN + 1]
+        return Calibration.fit(truth, means, estimates, self._ploidy)
+
+    def _pooled(self, trials: list[_Hidden], copying: CopyingImputer | None) -> np.ndarray:
+        """Return a column for each hidden call: the call, its marker's mean, and each imputer's estimate."""
+        parts = []
+        for trial in trials:
+            columns = self._reference.columns[trial.markers]
+            truth = self._calls[np.ix_(trial.rows, columns)]
+            layers = [truth, np.broadcast_to(trial.means[trial.markers], truth.shape), trial.estimates]
+            if copying:
+                copied = copying.fill(trial.shown, trial.rows)[:, columns]
+                layers.append(np.where(copying.placed[columns], copied, trial.estimates))
+            hidden = (truth >= 0) & (trial.shown[:, columns] < 0)
+            parts.append([layer[hidden] for layer in layers])
+        return np.hstack(parts)
+
+    @cached_property
+    def _folds(self) -> list[tuple[np.ndarray, Reference]]:
+        """The rows held out, and the reference without them."""
+        reference = self._reference
+        everyone = np.arange(reference.plants)
+        return [(reference.rows[held], reference.of_plants(np.delete(everyone, held))) for held in self._held_out]
+
+    @cached_property
+    def _stretches(self) -> np.ndarray:
+        return np.concatenate([part[:STRETCH] for part in np.array_split(np.arange(len(self._places)), STRETCHES)])
+
+    @cached_property
+    def _fields(self) -> list[Field]:
+        return [Field(rest.on_markers(self._stretches)) for _, rest in self._folds]
