@@ -34,6 +34,7 @@ class Reference:
         standard = np.sort(rates)[-min(WELL_CALLED, len(rates) // 2 + 1)]
         rows = np.random.default_rng(0).permutation(np.flatnonzero(rates >= LEAST_SHARE * standard))
         rows = rows[: np.clip(MOST_CALLS // calls.shape[1], FEWEST_PLANTS, MOST_PLANTS)]
+        rows = np.resize(rows, max(len(rows), 2))  # one to hold out, and one to learn from
 
         count, total, squares = kernels.marker_totals(calls, np.arange(len(calls)))
         means = np.where(count > 0, total / np.maximum(count, 1), ploidy / 2)

@@ -32,10 +32,10 @@ TAPERS = [
 
 
 def folds(reference: Reference) -> list[slice]:
-    """Return the plants to hold out in turn. A large reference needs only one fold, and a single plant has none."""
+    """Return the plants to hold out in turn. A large reference needs only one fold."""
     size = min(-(-reference.plants // FOLDS), MOST_HELD_OUT)
     wanted = max(ENOUGH_PLANTS, ENOUGH_CALLS // len(reference.columns))
-    return blocks(reference.plants // 2 * 2, size)[: min(-(-wanted // size), FOLDS)] or [slice(0, 0)]
+    return blocks(reference.plants - 1, size)[: min(-(-wanted // size), FOLDS)]
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Trials:
             kriging = Kriging(rest, self._places, taper)
             estimates, expected = kriging.at_targets(shown)
             trials.append(_Hidden(rows, shown, kriging.targets, rest.means, estimates))
-            shares.append(expected.sum() / max(len(rows), 1))
+            shares.append(expected.mean())
         return trials, float(np.mean(shares))
 
     def _calibration(self, trials: list[_Hidden], copying: CopyingImputer | None) -> Calibration:
