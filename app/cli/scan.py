@@ -12,7 +12,7 @@ from app.cli.groups import Design, Markers, Service, TrainingFiles, Trait, as_wo
 from app.cli.options import given, option
 from app.cli.wording import warnings_of
 
-PEAK_HEADINGS = ["Marker", "Place", "p", "Favourable", "Frequency", "Effect", "Explains"]
+PEAK_HEADINGS = ["Marker", "Place", "p", "Favourable", "Frequency", "Improves by", "Explains"]
 
 
 def scan(
@@ -76,6 +76,8 @@ def _show(result: Json) -> None:
     results.print(f"Significant markers: {result['significant_markers']:,}.")
     if result["peaks"]:
         show_table("\nPeaks:", PEAK_HEADINGS, map(_peak_cells, result["peaks"]))
+        if not all(peak["favourable_allele"] for peak in result["peaks"]):
+            results.print("Where no alleles are named, 'counted' is the one whose copies the file counts.")
     else:
         results.print("There is no peak. `roya train` can still predict the trait from many small genes.")
     warn(warnings_of(result))

@@ -18,7 +18,10 @@ from models.training.contract import Training
 from worker.jobs.trainings.cohort import load_cohort
 from worker.steps import Context, Done
 
-LEADING_MARKERS = 100  # the top of the table, from which users may pick even what is not significant
+# The top of a table, from which users may pick even what is not significant: a share of the markers, within limits.
+LEADING_SHARE = 0.1
+FEWEST_LEADING = 10
+MOST_LEADING = 100
 
 
 def start(context: Context) -> Done:
@@ -69,10 +72,12 @@ def _sheet(table: dict[str, Any]) -> Sheet:
 
 
 def _leading(sheet: Sheet) -> list[str]:
-    """Return the significant markers, and any others at the top of the table."""
-    rows = sheet.rows(sort="best_p_value")
-    count = max(int(sheet.columns["significant"].sum()), LEADING_MARKERS)
-    return sheet.columns["marker"][rows[:count]].tolist()
+    """Return the significant markers, and those at the top of the table by either p-value."""
+    count = int(np.clip(LEADING_SHARE * len(sheet), FEWEST_LEADING, MOST_LEADING))
+    leads = sheet.columns["significant"] > 0
+    for column in ("best_p_value", "p_value"):
+        leads[sheet.rows(sort=column)[:count]] = True
+    return sheet.columns["marker"][leads].tolist()
 
 
 def _training_with(request: ScanRequest, peaks: list[str]) -> dict[str, Any]:

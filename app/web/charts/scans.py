@@ -14,7 +14,7 @@ from app.web.charts.genome import (
     unmapped_note,
     with_chromosomes,
 )
-from app.web.charts.theme import GREY, RED, Figure, guide, plot, text
+from app.web.charts.theme import GREY, LETTER_WIDTH, RED, Figure, guide, plot, text
 from app.web.finished_jobs import ScanJob
 
 HEIGHT = 260
@@ -41,15 +41,14 @@ def manhattan(scan: ScanJob) -> Figure:
     peaks = tested[tested.marker.isin([peak.marker for peak in result.peaks])]
     if len(peaks):
         chart += plot(peaks, "peaks").mark_point(color=RED, shape="diamond", size=80).encode(x=x, y=y)
-        names = plot(named_peaks(peaks), "names").mark_text(dy=-12, fontSize=11)
-        chart += names.encode(x=x, y=y, text="marker:N")
-    caption = (
-        f"The higher a marker, the surer its link with {text(result.trait.name)}. Above the dashed line it is "
-        "significant. Diamonds are the independent peaks; the markers around one usually show the same gene."
-        if len(peaks)
-        else f"The higher a marker, the surer its link with {text(result.trait.name)}. The dashed line is the "
-        "threshold of significance. No marker stands out as a peak."
-    )
+        names = pd.DataFrame(named_peaks(peaks))
+        reach = names.marker.str.len() * LETTER_WIDTH / COLUMNS / 2
+        names["x"] = names.x.clip(reach, 1 - reach)
+        chart += plot(names, "names").mark_text(dy=-12, fontSize=11).encode(x=x, y=y, text="marker:N")
+    caption = f"The higher a marker, the surer its link with {text(result.trait.name)}."
+    caption += " Above the dashed line it is significant."
+    if len(peaks):
+        caption += " Diamonds are the independent peaks; the markers around one usually show the same gene."
     caption += " Markers that others would hide are left out." * (len(shown) < len(tested)) + unmapped_note(table)
     return Figure("Manhattan plot", caption, with_chromosomes(chart, table).properties(width=COLUMNS, height=HEIGHT))
 

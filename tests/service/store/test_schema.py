@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from tests.support.api import result
+from tests.support.api import RUST, result
 from tests.support.deployment import KEY, Deployment
 from tests.support.plants import EVALUATIONS, GENOTYPES, PHENOTYPES
 
@@ -41,6 +41,7 @@ def stocked(tmp_path_factory):
         for path, body in {
             "classifications": labelled,
             "quality-reports": datasets,
+            "scans": datasets | {"trait": RUST},
             "predictions": {"model": model, "genotypes": datasets["genotypes"]},
             "selections": goal,
             "cross-plans": goal,
@@ -53,6 +54,7 @@ def stocked(tmp_path_factory):
             "trainings",
             "classifications",
             "quality-reports",
+            "scans",
             "predictions",
             "selections",
             "cross-plans",
