@@ -15,6 +15,7 @@ from app.cli import (
     crosses,
     demo,
     export,
+    impute,
     judge,
     keys,
     merge,
@@ -58,7 +59,7 @@ main = typer.Typer(
     pretty_exceptions_enable=False,
 )
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Data": [demo.demo, quality.quality, merge.merge, adjust.adjust, export.export],
+    "Data": [demo.demo, quality.quality, merge.merge, impute.impute, adjust.adjust, export.export],
     "Models": [
         train.train,
         scan.scan,

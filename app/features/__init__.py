@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 # In the order of a season, which /docs follows. `effects` precedes `models`, whose /{id} would take /overlap.
 FEATURES = (
-    *("datasets", "exports", "merges", "quality", "adjustments"),
+    *("datasets", "exports", "merges", "imputations", "quality", "adjustments"),
     *("trainings", "scans", "classifications", "jobs"),
     *("model_files", "effects", "models", "model_aliases"),
     *("predictions", "selections", "crosses", "judgements"),

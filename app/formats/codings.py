@@ -63,9 +63,8 @@ def to_dosages(values: np.ndarray, coding: str, ploidy: int) -> np.ndarray:
 
 def coding_is_assumed(understood: Understood) -> bool:
     """Return whether plain numbers were taken for dosages, with nothing to say that they are."""
-    return (
-        understood.format in ("table", "merge") and understood.coding == DOSAGE and understood.coding_declared is False
-    )
+    is_plain = understood.format in ("table", "merge", "imputation")
+    return is_plain and understood.coding == DOSAGE and understood.coding_declared is False
 
 
 def require_same_coding(

@@ -30,7 +30,7 @@ class DatasetDescription(BaseModel):
 
     files: list[StoredFile]
     understood: Understood = Field(description="How the files were read, with any warnings")
-    parent: str | None = Field(None, description="The dataset that an adjustment made it from")
+    parent: str | None = Field(None, description="The dataset that an adjustment or an imputation made it from")
     parents: list[str] | None = Field(None, description="Those that a merge made it from")
     preview: Preview | None = None
     samples: int

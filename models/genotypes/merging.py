@@ -77,7 +77,7 @@ def merge(
     _refuse_namesakes(list(repeats.values()))
 
     samples, calls, conflicts = _stacked_calls(earlier, later, matching, new, repeats, discordant)
-    markers, on_maps = _joined(earlier.markers, later.markers, matching, new, allele_settings.strand)
+    markers, on_maps = joined_markers(earlier.markers, later.markers, matching, new, allele_settings.strand)
     warnings = _unmerged(earlier, later, matching, list(repeats.values())) + on_maps
     warnings += _on_disagreements(earlier.markers, discordant, conflicts)
     genotypes = Genotypes(samples, markers, calls, earlier.ploidy)
@@ -279,7 +279,7 @@ def _lookalike(earlier: Genotypes, calls: np.ndarray, min_concordance: float) ->
     return earlier.samples[shares.argmax()] if shares.max() >= min_concordance else None
 
 
-def _joined(
+def joined_markers(
     earlier: Markers, later: Markers, matching: Matching, new: np.ndarray, strand: Strand | None
 ) -> tuple[Markers, list[Notice]]:
     """Return the earlier markers and the later's `new` ones, with gaps in alleles and map filled; and warnings."""

@@ -6,8 +6,8 @@ A chromosome is taken to be a mosaic of the reference plants'. Which of the n pl
     P(calls | plant)  is proportional to  exp(-sharpness * sum of (call - the plant's call)^2)
 
 A gap's dosage is the mean of the reference's calls there, weighed by the forward-backward probabilities. Unlike in the
-paper, whole genotypes are copied, so no phase is needed: that suits inbred lines and families best. For speed, the chain
-switches only between blocks of a few markers.
+paper, whole genotypes are copied, so no phase is needed: that suits inbred lines and families best. For speed, the
+chain switches only between blocks of a few markers.
 
 The rate and the sharpness are those that best recover hidden calls of the reference. Sparse calls want fewer switches
 than dense ones, so they are learned for both, and each chromosome of each plant gets those for its own share of calls.

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from app.brapi.provenance import merged_provenance
+from app.features.datasets.schemas import LONGEST_NAME
 from app.features.merges.job import admit_merge
 from app.features.merges.schemas import BatchReport, MergeRequest, MergeResult
 from app.formats import Aliases, Phenotypes
@@ -26,7 +27,6 @@ from worker.jobs.datasets import new_dataset
 from worker.shared.ids import id_provenance, load_aliases, load_records, understood_of
 from worker.steps import Context, Done
 
-LONGEST_NAME = 200  # as for a name that a request gives
 MOST_LOOKALIKES = 3  # of a batch: enough to show the pattern
 
 

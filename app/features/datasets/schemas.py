@@ -8,7 +8,10 @@ from app.store.summaries import DatasetDescription, StoredFile, summary_of
 from app.store.tables import Dataset
 
 DatasetKind = Literal["genotypes", "phenotypes", "aliases"]
-Name = Annotated[str | None, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$", description="Unset: from the files")]
+LONGEST_NAME = 200
+Name = Annotated[
+    str | None, Field(max_length=LONGEST_NAME, pattern=r"^[^\x00-\x1f]*$", description="Unset: from the files")
+]
 
 
 class ImportRequest(BaseModel):

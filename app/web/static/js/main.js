@@ -12,6 +12,7 @@ import { data } from "./views/data.js";
 import { dataset } from "./views/dataset.js";
 import { environments } from "./views/environments.js";
 import { home } from "./views/home.js";
+import { imputation, imputationForm } from "./views/imputation.js";
 import { merge, merged } from "./views/merge.js";
 import { model } from "./views/model.js";
 import { qualityForm, qualityReport } from "./views/quality.js";
@@ -32,6 +33,7 @@ const SECTIONS = new Map([
   ["data", [data, dataset]],
   ["quality", [qualityForm, qualityReport, "data"]],
   ["merge", [merge, merged, "data"]],
+  ["impute", [imputationForm, imputation, "data"]],
   ["adjust", [adjustmentForm, adjustment, "data"]],
   ["train", [train, training]],
   ["scans", [scanForm, scanView]],

@@ -39,7 +39,7 @@ export async function data() {
   return [
     heading("Data", "Add files as they came. Roya works out the format, and shows you what it understood.",
       some && link("quality", "Check quality"), some && link("adjust", "Adjust a trial"),
-      datasets.length > 1 && link("merge", "Merge batches")),
+      some && link("impute", "Fill missing calls"), datasets.length > 1 && link("merge", "Merge batches")),
     card(null, uploader(shapes, ZONES, (id) => go(`data/${id}`))),
     card("Your datasets", some
       ? table("Datasets", COLUMNS, datasets)

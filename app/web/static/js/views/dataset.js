@@ -66,6 +66,7 @@ async function nextSteps({ id, kind, records, samples }) {
     partner && link("train", "Train a model", scorable ? "" : ".primary", chosen),
     link("data", partner ? "Add more files" : `Add the ${other}`, partner ? "" : ".primary"),
     records > samples && link("adjust", "Adjust these plots", "", chosen),
+    kind === "genotypes" && link("impute", "Fill missing calls", "", chosen),
     link("quality", "Check quality", "", chosen),
     kind === "phenotypes" && link("environments", "Classify environments", "", chosen),
   ];

@@ -1,0 +1,1 @@
+"""Filling the missing calls of a dataset, alone or from a denser reference."""
