@@ -77,7 +77,11 @@ def _cell(value: Any) -> Any:
     >>> _cell("=2+2"), _cell("x;=2+2"), _cell("F2-001"), _cell(-1)
     ("'=2+2", "x;'=2+2", 'F2-001', -1)
     """
-    if isinstance(value, bool | dict | list):
+    if isinstance(value, float):  # as most cells are
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, dict | list):
         value = _json(value)
     return BEFORE_FORMULA.sub(lambda found: f"{found[0]}'", value) if isinstance(value, str) else value
 

@@ -17,12 +17,7 @@ class ScanRequest(ScanSettings, TrainingRequest):
 
     model_config = examples(
         {**_DATASETS, "trait": {"column": "rust", "better": "lower"}},
-        {
-            **_DATASETS,
-            "trait": {"column": "blight", "better": "lower"},
-            "design": {"fixed": ["year"]},
-            "threshold": "fdr",
-        },
+        {**_DATASETS, "trait": {"column": "rust", "better": "lower"}, "threshold": "fdr", "dominance": False},
     )
 
 
