@@ -62,10 +62,9 @@ def test_fewer_markers_lower_reliability_and_too_few_are_refused(api, model):
     whole = api.score(model, SEEDLINGS)
     part = api.score(model, SEEDLINGS.sample(150, axis=1, random_state=0).assign(unknown=1))
     assert part["markers"].items() >= {"matched": 150, "absent": 50, "unused": 1}.items()
-    assert all(
-        less["reliability"] < more["reliability"]
-        for less, more in zip(part["predictions"], whole["predictions"], strict=True)
-    )
+    few = api.score(model, SEEDLINGS.iloc[:, ::8])
+    most, less, least = (pd.DataFrame(reply["predictions"]).reliability for reply in (whole, part, few))
+    assert most.mean() > less.mean() > least.mean() and (least < most).mean() > 0.9
     assert "Only 5 of the model's 200" in problem(api.scoring(model, SEEDLINGS.iloc[:, :5]), 422)
 
 

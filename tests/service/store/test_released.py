@@ -38,7 +38,11 @@ def assert_predicts(api, model, then, original):
     kind = api.json(f"/v1/models/{model}")["kind"]
     candidates = then["candidates"][kind]
     scored = api.score_file(model, candidates, **({"trust_coding": True} if kind == "genomic" else {}))
-    assert_kept(scored["predictions"], then["predictions"][original], original)
+    for now, before in zip(scored["predictions"], then["predictions"][original], strict=True):
+        if before.get("call_rate", 1) < 1:  # its gaps were at the mean, and are now imputed
+            assert now["value"] == pytest.approx(before["value"], abs=0.4)
+            before = {name: before[name] for name in ("id", "call_rate", "reason")}
+        assert_kept(now, before, original)
 
 
 def assert_opens(service, folder):
