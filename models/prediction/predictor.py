@@ -170,12 +170,12 @@ class Predictor(Record, tag="trained_model"):
         """Roughly, how far the values that complete calls would give vary about the imputed plants' values.
 
         Errors at unlinked markers just add up. Where markers are linked, values rest on long stretches, which are the
-        last to be lost: the share of their variance is then near the square of that of the markers'.
+        last to be lost: the share of their variance is then near the cube of that of the markers'.
         """
         if plants.doubts is None:
             return 0
         if_unlinked = plants.unknown_total(self._effect_variances) / self._breeding_variance
-        if_linked = (1 - known_share(plants, self.panel.variances)) ** 2
+        if_linked = (1 - known_share(plants, self.panel.variances)) ** 3
         return np.minimum(np.maximum(if_unlinked, if_linked), 1) * self.typical_values.var()
 
     @cached_property
@@ -200,7 +200,8 @@ class Predictor(Record, tag="trained_model"):
     def _remedy_for_markers(self, genotypes: Genotypes, alignment: Alignment) -> Notice:
         ours = self.panel.markers
         counts = alignment.markers
-        if counts.absent > counts.conflicting + counts.ambiguous:
+        misfits = counts.conflicting + counts.ambiguous
+        if misfits < min(counts.absent, max(counts.matched, 1)):
             if len(set(ours.names).intersection(genotypes.samples)) > counts.matched:
                 return Notice(
                     "samples_named_like_markers",

@@ -63,7 +63,7 @@ def test_parents_and_limits(api, goals):
     assert "the least is" in failure(planning(api, goals[0], max_inbreeding=-1))
     assert "'nobody'" in failure(planning(api, goals[0], parents=["P200", "nobody"]))
     blurred = SEEDLINGS.copy()
-    blurred.iloc[0, 20:] = np.nan
+    blurred.iloc[0, 10:] = np.nan
     assert "cannot be scored" in failure(planning(api, goals[0], candidates=blurred, parents=["P200", "P201"]))
     assert plan(api, goals[0], candidates=blurred)[0]["parents"] == 39
     tetraploids = api.dataset("genotypes", 2 * SEEDLINGS, ploidy=4)

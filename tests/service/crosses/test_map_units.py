@@ -20,7 +20,8 @@ def api(embedded):
 
 @pytest.fixture(scope="module")
 def model(api):
-    return api.train(api.datasets(GENOTYPES, PHENOTYPES))["model_id"]
+    """It does not impute, so it is the same model with a map and without."""
+    return api.train(api.datasets(GENOTYPES, PHENOTYPES), imputation="mean")["model_id"]
 
 
 def files(columns, plants=PARENTS):
@@ -74,7 +75,7 @@ def test_a_plan_asks_for_a_unit_that_it_depends_on(api, model, is_right, title, 
 
 
 def test_a_models_own_map_is_asked_about_too(api, is_right):
-    model = api.train(api.datasets(files({"pos": CM / 100}, GENOTYPES), PHENOTYPES))["model_id"]
+    model = api.train(api.datasets(files({"pos": CM / 100}, GENOTYPES), PHENOTYPES), imputation="mean")["model_id"]
     dataset = api.dataset("genotypes", PARENTS)
     assert "Morgans" in failure(planning(api, model, candidates=dataset))
     assert is_right(dataset, model, map_unit="M")
@@ -84,7 +85,7 @@ def test_a_models_own_map_is_asked_about_too(api, is_right):
     ("scale", "unit", "query"), [(0.01, "M", {"qtl": "2:20.5"}), (1000, "kb", {"qtl": "2:20.5e6", "window_bp": 1e7})]
 )
 def test_so_is_the_map_that_qtl_lie_on(api, scale, unit, query):
-    model = api.train(api.datasets(files({"pos": CM * scale}, GENOTYPES), PHENOTYPES))["model_id"]
+    model = api.train(api.datasets(files({"pos": CM * scale}, GENOTYPES), PHENOTYPES), imputation="mean")["model_id"]
     path = f"/v1/models/{model}/effects"
     assert "`map_unit`" in problem(api.get(path, params=query), 422)
     assert sum(row["near_qtl"] for row in api.items(path, **query, map_unit=unit)) == 9

@@ -23,7 +23,7 @@ def goals(api):
         {"column": "health", "better": "higher"},
         {"column": "noise", "better": "higher"},
     )
-    return [api.train(datasets, trait=trait)["model_id"] for trait in traits]
+    return [api.train(datasets, trait=trait, imputation="mean")["model_id"] for trait in traits]
 
 
 def select(api, *traits, candidates=SEEDLINGS, **request):
