@@ -1,6 +1,6 @@
 """What a job's actions are given, and what they may return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, TypeVar
@@ -77,5 +77,5 @@ class Plan:
 class Done:
     """The job's end. Its products and its result are committed together."""
 
-    products: list[Resource]
+    products: Sequence[Resource]
     result: BaseModel

@@ -1,7 +1,7 @@
 """What the Manhattan plots share: markers laid out along the genome, its axis, and the names of peaks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 import altair as alt
@@ -23,7 +23,7 @@ MOST_FOR_GAPS = 0.15
 MOST_FOR_UNMAPPED = 0.15
 
 
-def along_the_genome(names: Sequence[str], chromosomes: Sequence[str], positions: np.ndarray) -> pd.DataFrame:
+def along_the_genome(names: Collection[str], chromosomes: Collection[str], positions: np.ndarray) -> pd.DataFrame:
     """Return a table with each marker's `x`, from 0 to 1. Unmapped markers come last, in their own order."""
     table = pd.DataFrame({"marker": names, "chromosome": chromosomes, "position": positions})
     lost = (table.chromosome == "") | table.position.isna()
