@@ -16,18 +16,19 @@ from models.imputation.copying import CopyingImputer
 from models.imputation.field import Field
 from models.imputation.kriging import Kriging
 from models.imputation.linkage import placed_by_calls, placed_by_map
-from models.imputation.reference import Reference
+from models.imputation.reference import Reference, most_plants
 from models.imputation.trials import Trials, folds
+from models.numerics.cost import FLOPS, Cost, Sizes
 from models.numerics.jit import kernel
 from models.numerics.threads import blocks, in_parallel
 
 SPARSE_RATE = 0.15  # a row is sparse with at most this share of the calls,
 SPARSE_CALLS = 2500  # and at most so many
 RATES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.9])  # of calls, at which the field is tried
-REFILLS = (0.01, 0.08, 0.3, 0.5)  # the reference's shares of gaps, above each of which it is filled once more
+REFILLS = (0.05, 0.12, 0.3, 0.5)  # the reference's shares of gaps, above each of which it is filled once more
 ORDERING_PLANTS = 600
 ROWS_AT_ONCE = 32
-SPARSE_ROWS_AT_ONCE = 1024
+SPARSE_ROWS_AT_ONCE = 256
 SEGMENTS = 40  # of the genome, in each of which a row's call rate says what is known of its gaps
 SEGMENT_LIMITS = (32, 256)  # markers
 
@@ -91,6 +92,13 @@ class Imputer:
             return self._learned
 
 
+def imputer_cost(sizes: Sizes) -> Cost:
+    """Return the cost of learning from a reference and filling a few hundred rows. Its own take 4 bytes a call more."""
+    plants = min(sizes.samples, most_plants(sizes.inputs))
+    seconds = 1000 * plants * sizes.inputs / FLOPS
+    return Cost(seconds, (6 * plants + 4000) * sizes.inputs)
+
+
 class _Learned:
     """The imputers of a reference, and their trials."""
 
@@ -147,7 +155,8 @@ class _Learned:
     ) -> np.ndarray:
         """Set these rows of `dosages`, given their call rates, and return their kept shares."""
         estimates, kept = self._kriging.estimate(calls[rows])
-        sizes = 2 ** np.rint(np.log2(np.maximum(rates * calls.shape[1], 1))).astype(int)
+        half_octaves = np.rint(2 * np.log2(np.maximum(rates * calls.shape[1], 1)))
+        sizes = np.rint(2 ** (half_octaves / 2))
         for size in np.unique(sizes):
             calibration, ratio = self._trials.panel(int(size))
             alike = np.flatnonzero(sizes == size)

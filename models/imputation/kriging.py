@@ -11,13 +11,14 @@ Rows with nearly the same markers share an inverse, from which each row's own ga
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from models.genotypes.kernels import gather
 from models.imputation.reference import Reference
 from models.numerics import cholesky
+from models.numerics.jit import kernel
 from models.numerics.threads import blocks, in_parallel
 
 NUGGET = 0.05  # of a marker's variance, which no other marker can explain
@@ -48,12 +49,30 @@ class Taper:
 
 @dataclass(frozen=True)
 class _Panel:
-    """For some markers: P, the inverse of their covariance, and what its rows explain of the targets."""
+    """Some markers, the inverse P of their covariance, and their covariances T with the targets."""
 
     markers: np.ndarray
     precision: np.ndarray
-    slopes: np.ndarray  # P C[markers, targets]
-    explained: float
+    with_targets: np.ndarray  # scaled so that tr(T'PT) is the share of variance explained
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        return self.precision @ self.with_targets
+
+    @cached_property
+    def _overlaps(self) -> np.ndarray:
+        return self._slopes @ self._slopes.T
+
+    def solve(self, standardised: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's C[called, called]^-1 x, with 0 in its gaps, and the share of variance that it explains."""
+        solved = np.where(gaps, 0, standardised) @ self.precision
+        explained = np.full(len(gaps), np.vdot(self._slopes, self.with_targets))
+        if gaps.any():
+            corrections, lost = _without_gaps(self.precision, self._overlaps, gaps, solved)
+            solved -= corrections @ self.precision
+            solved[gaps] = 0
+            explained -= lost
+        return solved, explained
 
 
 class Kriging:
@@ -61,71 +80,66 @@ class Kriging:
 
     def __init__(self, reference: Reference, places: np.ndarray, taper: Taper) -> None:
         self._reference = reference
-        self._places = places
+        self._places = places.astype(np.float32)
         self._taper = taper
-        self.targets = np.sort(np.random.default_rng(0).permutation(len(places))[:MOST_TARGETS])
+        self.targets = np.random.default_rng(0).choice(len(places), min(MOST_TARGETS, len(places)), replace=False)
         self._last_panel: _Panel | None = None
-        self._last_covariances = np.empty(0, int), np.empty((0, 0), np.float32)
+        self._last_tiles: tuple[np.ndarray, list[np.ndarray]] = np.empty(0, int), []
 
     def estimate(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return float32 rows with the gaps' conditional means, and the share of variance that the model expects."""
+        """Return float32 rows with the gaps' conditional means, and the share of variance that each should explain."""
         reference = self._reference
-        markers, weights, shares = self._weights(calls)
-        known, covariances = self._last_covariances
-        if not _serves(known, markers):
-            known = markers
-            fits = len(markers) * len(self._places) <= MOST_CACHED
-            covariances = np.empty((len(self._places) * fits, len(markers)), np.float32)
-        is_new = known is markers
-        weights = sparse.csr_array(
-            (weights.data, np.searchsorted(known, markers)[weights.indices], weights.indptr), (len(calls), len(known))
-        )
+        markers = self._called(calls)
+        known, tiles = self._last_tiles
+        if _serves(known, markers):
+            markers = known
+        else:
+            tiles = []
+        weights, shares = self._weights(calls, markers)
+        strips = blocks(len(self._places), int(np.clip(TILE // max(len(markers), 1), 64, 1024)))
+        by_column = np.argsort(reference.columns)
+        dosages = None if tiles else reference.dosages(markers)
+        keep = len(markers) * len(self._places) <= MOST_CACHED
         estimates = np.empty(calls.shape, np.float32)
-        by_marker = weights.toarray() if weights.nnz * 20 > len(calls) * len(known) else weights
-        dosages = reference.dosages(known) if is_new else None
 
-        def estimate_block(block: slice) -> None:
-            tile = covariances[block] if dosages is None else self._covariances(block, known, dosages)
-            if is_new and len(covariances):
-                covariances[block] = tile
-            standardised = by_marker @ tile.T.astype(np.float64)
-            estimates[:, reference.columns[block]] = reference.means[block] + reference.deviations[block] * standardised
+        def estimate_strip(number: int) -> np.ndarray | None:
+            theirs = by_column[strips[number]]
+            tile = (
+                tiles[number] if tiles else self._covariances(markers, theirs, dosages) * reference.deviations[theirs]
+            )
+            np.add(weights @ tile.astype(np.float64), reference.means[theirs], out=estimates[:, strips[number]])
+            return tile if keep else None
 
-        in_parallel(estimate_block, blocks(len(self._places), int(np.clip(TILE // max(len(known), 1), 64, 1024))))
-        if len(covariances):
-            self._last_covariances = known, covariances
+        made = in_parallel(estimate_strip, range(len(strips)))
+        if keep:
+            self._last_tiles = markers, [tile for tile in made if tile is not None]
         return estimates, shares
 
     def at_targets(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what `estimate` does, but only at the `targets`."""
-        markers, weights, shares = self._weights(calls)
-        standardised = weights @ self._covariances(self.targets, markers).T
+        markers = self._called(calls)
+        weights, shares = self._weights(calls, markers)
+        standardised = weights @ self._covariances(markers, self.targets)
         return self._reference.means[self.targets] + self._reference.deviations[self.targets] * standardised, shares
 
-    def _weights(self, calls: np.ndarray) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
-        """Return the markers that any row has, each row's C[called, called]^-1 x on them, and its share explained."""
+    def _called(self, calls: np.ndarray) -> np.ndarray:
+        """Return the markers that any row has a call for."""
+        return np.flatnonzero((calls.max(axis=0) >= 0)[self._reference.columns])
+
+    def _weights(self, calls: np.ndarray, markers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's C[called, called]^-1 x on these markers, and the share of variance that it explains."""
         reference = self._reference
-        markers = np.flatnonzero((calls.max(axis=0) >= 0)[reference.columns])
-        calls = calls.take(reference.columns[markers], axis=1)
-        called = calls >= 0
-        starts = np.append(0, np.cumsum(called.sum(axis=1)))
-        weights = np.empty(starts[-1])
+        called = calls.take(reference.columns[markers], axis=1) >= 0
+        weights = np.zeros(called.shape)
         explained = np.zeros(len(calls))
         for rows in _alike(called):
             panel = self._panel(markers[called[rows].any(axis=0)])
-            ours = np.isin(panel.markers, markers)
-            own = np.full((len(rows), len(ours)), -1.0)
-            own[:, ours] = calls[np.ix_(rows, np.searchsorted(markers, panel.markers[ours]))]
-            gaps = own < 0
+            own = gather(calls, rows, reference.columns[panel.markers]).astype(np.float64)
             standardised = (own - reference.means[panel.markers]) / reference.deviations[panel.markers]
-            solved = np.where(gaps, 0, standardised) @ panel.precision
-            lost = np.zeros(len(rows))
-            if gaps.any():
-                _remove_gaps(panel, gaps, solved, lost)
-            explained[rows] = panel.explained - lost
-            for row, its_weights, its_gaps in zip(rows, solved, gaps, strict=True):
-                weights[starts[row] : starts[row + 1]] = its_weights[~its_gaps]
-        return markers, sparse.csr_array((weights, np.nonzero(called)[1], starts), called.shape), explained
+            solved, explained[rows] = panel.solve(standardised, own < 0)
+            _, ours, its = np.intersect1d(markers, panel.markers, assume_unique=True, return_indices=True)
+            weights[np.ix_(rows, ours)] = solved[:, its]
+        return weights, explained
 
     def _panel(self, markers: np.ndarray) -> _Panel:
         panel = self._last_panel
@@ -133,21 +147,18 @@ class Kriging:
             covariances = self._covariances(markers, markers).astype(np.float64)
             np.fill_diagonal(covariances, np.maximum(covariances.diagonal(), 1) + NUGGET)
             lower = np.tril(cholesky.invert(cholesky.factorise(covariances)))
-            precision = lower + np.tril(lower, -1).T
             deviations = self._reference.deviations[self.targets]
             with_targets = self._covariances(markers, self.targets) * (deviations / np.linalg.norm(deviations))
-            slopes = precision @ with_targets
-            panel = self._last_panel = _Panel(markers, precision, slopes, float(np.vdot(slopes, with_targets)))
+            panel = _Panel(markers, lower + np.tril(lower, -1).T, with_targets.astype(np.float64))
+            self._last_panel = panel
         return panel
 
-    def _covariances(
-        self, markers: np.ndarray | slice, others: np.ndarray, their_dosages: np.ndarray | None = None
-    ) -> np.ndarray:
+    def _covariances(self, markers: np.ndarray, others: np.ndarray, dosages: np.ndarray | None = None) -> np.ndarray:
+        """Return C[markers, others]. An entry is the same to the bit, whichever others are asked for."""
         reference = self._reference
-        theirs = reference.dosages(others) if their_dosages is None else their_dosages
-        correlations = reference.dosages(markers) @ theirs.T / np.float32(reference.plants)
-        distances = np.abs(self._places[markers, None] - self._places[others], dtype=np.float32)
-        return self._taper.applied(correlations, distances)
+        dosages = reference.dosages(markers) if dosages is None else dosages
+        correlations = dosages @ reference.dosages(others).T / np.float32(reference.plants)
+        return self._taper.applied(correlations, np.abs(self._places[markers, None] - self._places[others]))
 
 
 def _serves(known: np.ndarray, wanted: np.ndarray) -> bool:
@@ -170,15 +181,26 @@ def _alike(called: np.ndarray) -> Iterator[np.ndarray]:
         waiting = np.setdiff1d(waiting, rows)
 
 
-def _remove_gaps(panel: _Panel, gaps: np.ndarray, solved: np.ndarray, lost: np.ndarray) -> None:
-    """Turn each row's Px into the solution without its gaps g, by P - P[:, g] P[g, g]^-1 P[g, :]."""
-    overlaps = panel.slopes @ panel.slopes.T
+@kernel
+def _without_gaps(
+    precision: np.ndarray, overlaps: np.ndarray, gaps: np.ndarray, solved: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return P[g, g]^-1 (Px)[g] for each row's gaps g, and the share of variance that they would have explained.
+
+    Without them the inverse is P - P[:, g] P[g, g]^-1 P[g, :].
+    """
     corrections = np.zeros_like(solved)
-    for row in np.flatnonzero(gaps.any(axis=1)):
+    lost = np.zeros(len(solved))
+    for row in range(len(solved)):
         own = np.flatnonzero(gaps[row])
-        lower = cholesky.invert(cholesky.factorise(gather(panel.precision, own, own)))
-        inverse = np.tril(lower)
-        inverse += np.tril(lower, -1).T
-        corrections[row, own] = inverse @ solved[row, own]
-        lost[row] = np.vdot(inverse, gather(overlaps, own, own))
-    solved -= corrections @ panel.precision
+        if len(own):
+            block = np.empty((len(own), len(own)))
+            for i in range(len(own)):
+                for j in range(len(own)):
+                    block[i, j] = precision[own[i], own[j]]
+            inverse = np.linalg.inv(block)
+            for i in range(len(own)):
+                for j in range(len(own)):
+                    corrections[row, own[i]] += inverse[i, j] * solved[row, own[j]]
+                    lost[row] += inverse[i, j] * overlaps[own[i], own[j]]
+    return corrections, lost

@@ -33,7 +33,7 @@ class Reference:
         rates = kernels.call_rates(calls)
         standard = np.sort(rates)[-min(WELL_CALLED, len(rates) // 2 + 1)]
         rows = np.random.default_rng(0).permutation(np.flatnonzero(rates >= LEAST_SHARE * standard))
-        rows = rows[: np.clip(MOST_CALLS // calls.shape[1], FEWEST_PLANTS, MOST_PLANTS)]
+        rows = rows[: most_plants(calls.shape[1])]
         rows = np.resize(rows, max(len(rows), 2))  # one to hold out, and one to learn from
 
         count, total, squares = kernels.marker_totals(calls, np.arange(len(calls)))
@@ -68,6 +68,11 @@ class Reference:
     def refill(self, plants: slice, dosages: np.ndarray) -> None:
         """Replace some plants' steps with those of their filled dosages."""
         self.steps[:, plants] = _in_steps(dosages, np.arange(len(dosages)), self.columns, self.means, self.deviations)
+
+
+def most_plants(markers: int) -> int:
+    """Return how many plants a reference keeps at most."""
+    return min(max(MOST_CALLS // max(markers, 1), FEWEST_PLANTS), MOST_PLANTS)
 
 
 def leading_components(dosages: np.ndarray, count: int) -> np.ndarray:

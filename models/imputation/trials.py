@@ -3,9 +3,8 @@
 The Gaussian imputers are learned again without the plants on trial, and copying is barred from the plant itself.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,17 +17,15 @@ from models.imputation.reference import Reference
 from models.numerics.threads import blocks
 
 FOLDS = 5
-MOST_HELD_OUT = 64  # plants in a fold
+MOST_HELD_OUT = 96  # plants in a fold
 ENOUGH_PLANTS = 48
 ENOUGH_CALLS = 30_000
 STRETCHES = 6  # of the genome, which stand for all of it in the field's trials
 STRETCH = 800  # markers
 MOST_HIDDEN = 40_000  # calls, that a calibration is fitted to
 TAPER_PANEL = 250  # markers
-TAPERS = [
-    Taper(floor, by_map, reach)
-    for floor, (by_map, reach) in product((0.03, 0.15, 0.4), ((0.0, 1.0), (0.5, 0.3), (0.9, 0.3), (1.0, 1.5)))
-]
+SHAPES = (Taper(0.15, 0.5, 0.3), Taper(0.15, 0.0, 1.0), Taper(0.15, 0.9, 0.3), Taper(0.15, 1.0, 1.5))
+OTHER_FLOORS = (0.03, 0.4)
 
 
 def folds(reference: Reference) -> list[slice]:
@@ -97,11 +94,13 @@ class Trials:
         """The taper under which kriging best recovers the rest from a panel."""
         size = int(np.clip(len(self._places) // 8, 1, TAPER_PANEL))
 
+        @cache
         def recovered(taper: Taper) -> float:
             truth, means, estimates = self._pooled(self._on_panel(size, taper)[0], None)
             return float(np.dot(truth - means, estimates - means) / (np.linalg.norm(estimates - means) + 1e-6))
 
-        return max(TAPERS, key=recovered)
+        shape = max(SHAPES, key=recovered)
+        return max([shape, *(replace(shape, floor=floor) for floor in OTHER_FLOORS)], key=recovered)
 
     def _on_panel(self, size: int, taper: Taper) -> tuple[list[_Hidden], float]:
         """Return the folds' trials, and the mean share that kriging expected to explain."""

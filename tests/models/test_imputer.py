@@ -67,7 +67,7 @@ def test_a_row_does_not_depend_on_its_batch(thorough):
     another = Imputer(calls[:REFERENCE], markers, 2, thorough)
     for row in range(len(batch)):
         alone, its_share = another.fill_and_rate(batch[row : row + 1])
-        assert alone[0] == pytest.approx(dosages[row], abs=3e-7)
+        assert np.array_equal(alone[0], dosages[row])
         assert its_share[0] == pytest.approx(kept[row], abs=1e-9)
 
 
