@@ -16,6 +16,7 @@ from models.genotypes.genotypes import Genotypes, Markers
 from models.genotypes.panel import QualityControl
 from models.genotypes.relatives import duplicate_labels, marker_clusters
 from models.genotypes.simulation import simulate_f2
+from models.imputation.copying import CopyingImputer
 from models.methods import Ann, Blasso, Boosting, Elm, Forest, Gblup
 from models.numerics import sparse_cholesky
 from models.prediction.gaps import impute_training
@@ -57,6 +58,9 @@ def warm_up_training() -> None:
     duplicate_labels(plants.population)
     marker_clusters(plants.population)
     sparse_cholesky.warm_up()
+    mapped = replace(genotypes.markers, chromosomes=["1"] * len(genotypes.markers))
+    mapped = replace(mapped, positions=np.arange(len(mapped), dtype=float))
+    CopyingImputer(genotypes.calls, mapped, genotypes.ploidy).fill(genotypes.calls)
     for method in (
         Gblup(dominance=True),
         Elm(hidden=100),

@@ -31,7 +31,7 @@ OWN_SHARE = 0.1  # of the plants' own calls, that are hidden to see whether the 
 WORSE_FIT = 0.1  # in r squared
 SAME_PLANT = 0.95  # the concordance of one plant's two samples
 DECIMALS = 3
-CALLS_AT_ONCE = 2**23
+PLANTS_AT_ONCE = 256
 
 Progress = Callable[[float], None]
 
@@ -74,7 +74,7 @@ class Completed:
 def completion_cost(samples: int, reference_samples: int, markers: int) -> Cost:
     """Return the time and memory for a result of this size, beside the datasets themselves."""
     seconds = (samples + 500) * markers * (3e-8 + 1.5e-10 * reference_samples)
-    return Cost(seconds, markers * (10 * samples + 24 * reference_samples + 5000))
+    return Cost(seconds, markers * (8 * samples + 24 * reference_samples + 15_000))  # as measured
 
 
 def complete(genotypes: Genotypes, seed: int = 0, progress: Progress = lambda share: None) -> Completed:
@@ -164,7 +164,7 @@ class _Filling:
         imputer = Imputer(self.reference, self.markers, self.genotypes.ploidy, thorough=True)
         from_each_other = imputer.fill_reference() if self.is_alone else None
         plants = len(self.genotypes.samples)
-        for rows in blocks(plants, max(CALLS_AT_ONCE // len(self.columns), 256)):
+        for rows in blocks(plants, PLANTS_AT_ONCE):
             self.progress(0.1 + 0.6 * rows.start / plants)
             calls = self._calls(np.arange(rows.start, rows.stop))
             if from_each_other is None:

@@ -21,7 +21,7 @@ import numpy as np
 
 from models.genotypes.genotypes import MISSING, Markers
 from models.genotypes.kernels import gather, marker_totals
-from models.genotypes.map_units import on_genetic_map
+from models.imputation.linkage import APART, placed_by_map
 from models.numerics.jit import kernel
 from models.numerics.threads import blocks, in_parallel
 
@@ -31,7 +31,7 @@ LANES = 64  # the reference is padded to a multiple of this, so that no loop end
 UNCALLED_COST = 0.5  # a reference plant's gap costs this share of what the marker's mean would
 DENSE = 0.8  # the shares of calls at which the settings are learned
 SPARSE = 0.1
-TRIAL_CALLS = 60_000  # that the settings are learned from
+TRIAL_CALLS = 20_000  # that the settings are learned from
 ROWS_AT_ONCE = 256
 
 
@@ -57,16 +57,9 @@ class CopyingImputer:
 
     def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int) -> None:
         self._calls = calls
-        self._markers = on_genetic_map(markers)
         self._ploidy = ploidy
-
-    @cached_property
-    def placed(self) -> np.ndarray:
-        """Which markers have a place among others on a chromosome. Gaps at the rest get the marker's mean."""
-        placed = np.zeros(len(self._markers), bool)
-        for columns in self._chromosomes:
-            placed[columns] = True
-        return placed
+        self._places = placed_by_map(markers)
+        self.placed = np.isfinite(self._places)  # gaps at the other markers get their means
 
     def fill(self, calls: np.ndarray, selves: np.ndarray | None = None) -> np.ndarray:
         """Return the calls with expected dosages in their gaps. A row may not copy the reference plant in `selves`."""
@@ -93,13 +86,10 @@ class CopyingImputer:
 
     @cached_property
     def _chromosomes(self) -> list[np.ndarray]:
-        """Each chromosome's columns in order. One whose markers are all at one position has no order."""
-        positions = self._markers.positions
-        names = np.array(self._markers.chromosomes)
-        mapped = np.flatnonzero(np.isfinite(positions) & (names != ""))
-        mapped = mapped[np.lexsort((positions[mapped], names[mapped]))]
-        groups = np.split(mapped, np.flatnonzero(names[mapped][1:] != names[mapped][:-1]) + 1)
-        return [columns for columns in groups if len(columns) and np.ptp(positions[columns]) > 0]
+        """Each chromosome's columns, in order."""
+        order = np.argsort(self._places, kind="stable")[: self.placed.sum()]
+        starts = np.unique(self._places[order] // APART, return_index=True)[1]
+        return np.split(order, starts)[1:]
 
     @cached_property
     def _stretches(self) -> list[_Stretch]:
@@ -110,7 +100,7 @@ class CopyingImputer:
         for chromosome in self._chromosomes:
             for columns in np.array_split(chromosome, -(-len(chromosome) // LONGEST_STRETCH)):
                 reference = _in_steps(gather(self._calls, np.arange(plants), columns), step)
-                distances = _block_distances(self._markers.positions[columns], width)
+                distances = _block_distances(self._places[columns], width)
                 stretches.append(_Stretch(columns, reference, plants, self._means[columns] * step, width, distances))
         return stretches
 

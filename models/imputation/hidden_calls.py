@@ -16,7 +16,7 @@ ASIDE_ONE_IN = 8  # well-called plants. The reference that is left is then nearl
 FEWEST_ASIDE = 3
 MOST_ASIDE = 100
 MOST_TRIAL_CALLS = 2_000_000
-MOST_TRIAL_ROWS = 300
+MOST_TRIAL_ROWS = 200
 FEWEST_HIDDEN = 30
 LEAST_STILL_HIDDEN = 0.2  # of the calls at another plant's gaps, however many gaps a plant has of its own
 
