@@ -21,6 +21,7 @@ from app.cli import (
     merge,
     models,
     options,
+    panel,
     predict,
     quality,
     report,
@@ -69,7 +70,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         models.promote,
         models.rollback,
     ],
-    "Decisions": [predict.predict, select.select, crosses.crosses, judge.judge],
+    "Decisions": [panel.panel, predict.predict, select.select, crosses.crosses, judge.judge],
     "Service": [service.serve, service.worker, service.migrate, backup.backup, backup.restore, backup.clean],
 }
 
@@ -79,9 +80,9 @@ def _prepared(command: Callable[..., None]) -> Callable[..., None]:
     return options.decoding_arguments(options.sparing_inputs(with_groups(command)))
 
 
-for panel, commands in COMMANDS.items():
+for section, commands in COMMANDS.items():
     for command in commands:
-        main.command(rich_help_panel=panel)(_prepared(command))
+        main.command(rich_help_panel=section)(_prepared(command))
 main.command("inspect", hidden=True)(_prepared(quality.quality))  # its old name
 main.command("import", rich_help_panel="Models")(_prepared(export.import_model))
 main.add_typer(keys.keys, name="keys", rich_help_panel="Service")

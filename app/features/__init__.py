@@ -12,7 +12,7 @@ FEATURES = (
     *("datasets", "exports", "merges", "imputations", "quality", "adjustments"),
     *("trainings", "scans", "classifications", "jobs"),
     *("model_files", "effects", "models", "model_aliases"),
-    *("predictions", "selections", "crosses", "judgements"),
+    *("panels", "predictions", "selections", "crosses", "judgements"),
     *("brapi", "webhooks", "allowed_hosts", "keys", "session"),
 )
 UNVERSIONED_FEATURES = ("page", "health", "metrics")  # whose routes lie outside /v1

@@ -44,12 +44,15 @@ class _Browser:
     def show(self, table: type[Product], id: str, **equal: str | None) -> Response:
         """Return a product's sheet as the request asks, with only the rows whose columns have the `equal` values."""
         warned = Warnings.model_validate(self.store.get(table, id).summary)
+        return self.show_sheet(_sheet(self.store, table, id), id, warned, **equal)
+
+    def show_sheet(self, sheet: Sheet, name: str, warned: Warnings, **equal: str | None) -> Response:
+        """Return any sheet as the request asks. A file to save is given the `name`."""
         warnings = warned.warnings
-        sheet = _sheet(self.store, table, id)
         found = sheet.rows(self.sort, self.search, **equal)
         part, cursor = window(len(found), self.cursor, self.limit)
         rows = found[part]
-        saving = {"Content-Disposition": f'attachment; filename="{id}.{self.format}"'} if self.format else None
+        saving = {"Content-Disposition": f'attachment; filename="{name}.{self.format}"'} if self.format else None
         if self.format == "xlsx":
             workbook = to_xlsx(list(sheet.columns), chain.from_iterable(_batches(sheet, rows)), len(rows), warnings)
             return Response(workbook, media_type=XLSX, headers=saving)

@@ -62,14 +62,13 @@ def alias_targets(session: Session) -> dict[str, str]:
     return {alias.id: alias.model_id for alias in session.scalars(select(ModelAlias))}
 
 
-def pinned(request: Any, aliases: dict[str, str]) -> Any:
+def pinned(request: Any, aliases: dict[str, str], field: str = "") -> Any:
     """Return the request with its aliases replaced by models' IDs, so that a later promotion does not change it."""
     if isinstance(request, dict):
-        return {
-            name: aliases.get(value, value) if name == "model" and isinstance(value, str) else pinned(value, aliases)
-            for name, value in request.items()
-        }
-    return [pinned(item, aliases) for item in request] if isinstance(request, list) else request
+        return {name: pinned(value, aliases, name) for name, value in request.items()}
+    if isinstance(request, list):
+        return [pinned(item, aliases, field) for item in request]
+    return aliases.get(request, request) if field in ("model", "models") and isinstance(request, str) else request
 
 
 def end(session: Session, job_id: str, status: Status, **values: Any) -> bool:

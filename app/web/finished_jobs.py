@@ -12,6 +12,7 @@ from app.features.classifications.schemas import (
     ClassifierView,
 )
 from app.features.models.schemas import HeldOutColumns, ModelView
+from app.features.panels.schemas import PanelResult
 from app.features.quality.schemas import QualityResult, QualityTables
 from app.features.scans.schemas import ScanResult
 from app.features.trainings.schemas import LeaderboardRow, TrainingRequest, TrainingResult
@@ -69,6 +70,22 @@ class ScanJob:
     @cached_property
     def sheet(self) -> Sheet:
         return self.store.load(self.product)
+
+
+@dataclass
+class PanelJob:
+    """A job that chose a panel of markers. Its result is all that it made."""
+
+    store: Store
+    job: Job
+
+    @cached_property
+    def result(self) -> PanelResult:
+        return PanelResult.model_validate(self.job.result)
+
+    @property
+    def product(self) -> Job:
+        return self.job
 
 
 @dataclass
@@ -185,8 +202,12 @@ class ClassificationJob(LeaderboardJob[ClassifierRow]):
 
 
 ModelJob = TrainingJob | ClassificationJob
-FinishedJob = ModelJob | QualityJob | ScanJob
-JOBS_WITHOUT_MODELS: dict[str, type[QualityJob | ScanJob]] = {"quality": QualityJob, "scan": ScanJob}
+FinishedJob = ModelJob | QualityJob | ScanJob | PanelJob
+JOBS_WITHOUT_MODELS: dict[str, type[QualityJob | ScanJob | PanelJob]] = {
+    "quality": QualityJob,
+    "scan": ScanJob,
+    "panel": PanelJob,
+}
 
 
 def finished_job(store: Store, job_id: str, model: str | None = None) -> FinishedJob:
@@ -203,7 +224,7 @@ def finished_job(store: Store, job_id: str, model: str | None = None) -> Finishe
     raise Refusal(
         409,
         "job_not_showable",
-        "Only a training, a classification, a scan or a quality report that succeeded can be shown. "
+        "Only a training, a classification, a scan, a panel or a quality report that succeeded can be shown. "
         "This is a {status} {kind}.",
         status=job.status,
         kind=job.kind,
@@ -218,7 +239,7 @@ def model_job(store: Store, job_id: str, model: str | None = None) -> ModelJob:
             409,
             "job_without_report",
             "Only a training or a classification has this. A quality report has {field} and charts, "
-            "and a scan has peaks and charts.",
+            "a scan has peaks and charts, and a panel markers and a chart.",
             field="`findings`",
         )
     return finished

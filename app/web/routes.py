@@ -49,7 +49,7 @@ class Definition(BaseModel):
 
 @router.get("/jobs/{id}/charts", response_model=Page[ChartLink])
 async def list_charts(id: str, store: TheStore, model: ModelChoice = None) -> Any:
-    """The charts that apply to a training, a classification, a scan or a quality report."""
+    """The charts that apply to a training, a classification, a scan, a panel or a quality report."""
     charts = await _on_drawing_thread(lambda: charts_of(finished_job(store, id, model)))
     query = f"?{urlencode({'model': model})}" if model else ""
     items = [

@@ -3,9 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from app.web.charts import classes, effects, leaderboards, networks, predictions, quality, relatives, scans, traces
+from app.web.charts import (
+    classes,
+    effects,
+    leaderboards,
+    networks,
+    panels,
+    predictions,
+    quality,
+    relatives,
+    scans,
+    traces,
+)
 from app.web.charts.theme import Figure
-from app.web.finished_jobs import ClassificationJob, FinishedJob, QualityJob, ScanJob, TrainingJob
+from app.web.finished_jobs import ClassificationJob, FinishedJob, PanelJob, QualityJob, ScanJob, TrainingJob
 
 Charts = dict[str, Callable[[Any], Figure | None]]
 
@@ -32,6 +43,7 @@ REGISTRY: dict[type[FinishedJob], Charts] = {
         **_NETWORKS,
     },
     ScanJob: {"manhattan": scans.manhattan, "qq": scans.quantiles},
+    PanelJob: {"panel-sizes": panels.abilities},
     QualityJob: {
         "components": quality.components,
         "sample-call-rates": quality.sample_call_rates,

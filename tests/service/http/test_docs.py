@@ -48,6 +48,7 @@ def test_every_json_body_has_examples_that_run(embedded):
                     example |= {field: id for field, id in ids.items() if field in example}
                     example |= {"datasets": batches} if "datasets" in example else {}
                     example |= {"traits": [{"model": model}]} if example.keys() >= {"traits", "genotypes"} else {}
+                    example |= {"models": [model], "count": 2} if "models" in example else {}
                     reply = api.job(path.format(id=model), json=example)
                     assert "status" not in reply or result(reply)
                     tried.add(path.rpartition("/")[2])

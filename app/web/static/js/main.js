@@ -15,6 +15,7 @@ import { home } from "./views/home.js";
 import { imputation, imputationForm } from "./views/imputation.js";
 import { merge, merged } from "./views/merge.js";
 import { model } from "./views/model.js";
+import { panelForm, panelView } from "./views/panel.js";
 import { qualityForm, qualityReport } from "./views/quality.js";
 import { scanForm, scanView } from "./views/scans.js";
 import { seedlings } from "./views/seedlings.js";
@@ -39,6 +40,7 @@ const SECTIONS = new Map([
   ["scans", [scanForm, scanView]],
   ["models", [train, model, "train"]],
   ["classifiers", [environments, model, "environments"]],
+  ["panels", [panelForm, panelView, "seedlings"]],
   ["seedlings", [seedlings, selectionView]],
   ["crosses", [crosses, crossPlan]],
   ["environments", [environments, classification]],

@@ -50,7 +50,7 @@ export function depending(field, datasets, build) {
 
 export const needs = (title, text, path, label) => empty(title, text, link(path, label, ".primary"));
 
-function modelLabel(model, aliases) {
+export function modelLabel(model, aliases) {
   const names = aliases.filter((alias) => alias.model_id === model.id).map(({ id }) => `“${id}”`).join(", ");
   const ability = model.metrics.predictive_ability;
   return dotted(names, subjectOf(model), `${model.trait.better} is better`, model.method,

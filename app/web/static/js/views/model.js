@@ -28,6 +28,7 @@ export async function model({ id }) {
   return [
     heading(`${found.method} for ${subjectOf(found)}`, dotted(found.id, when(found.created_at)),
       job && link(`${section}/${job.id}`, "Leaderboard"), deletion(`models/${id}`, "this model", section),
+      genomic && link("panels", "Choose a marker panel", "", { model: id }),
       genomic && link("seedlings", "Select seedlings", ".primary", { model: id })),
     figures([
       figure("predictive_ability", decimal), figure("within_family_ability", decimal), figure("error_rate", percent),

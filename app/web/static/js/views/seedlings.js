@@ -7,7 +7,7 @@ import { go } from "../route.js";
 import { columnsOf, criteria, datasetSelect, depending, goalSettings, needs, ofKind } from "../ui/choices.js";
 import { fields, integer, list, number, oneOf, select } from "../ui/fields.js";
 import { jobForm } from "../ui/jobs.js";
-import { card, heading, links, more, warnings } from "../ui/parts.js";
+import { card, heading, link, links, more, warnings } from "../ui/parts.js";
 import { uploader } from "../ui/upload.js";
 import { dotted, when, whole } from "../words.js";
 
@@ -34,7 +34,8 @@ export const needsModel = () =>
 
 export async function seedlings({ query }) {
   const [stored, selections] = await Promise.all([stock(query), items("selections")]);
-  const head = heading("Seedlings", "Rank plants from their markers alone, and decide which to keep.");
+  const head = heading("Seedlings", "Rank plants from their markers alone, and decide which to keep.",
+    link("panels", "Choose a marker panel"));
   if (!stored.models.length) return [head, needsModel()];
   const earlier = selections.map(({ id, genotypes_id: source, gains, counts, created_at: time }) => [
     `seedlings/${id}`,

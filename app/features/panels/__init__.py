@@ -1,0 +1,1 @@
+"""Choosing a small panel of markers to genotype seedlings at."""
