@@ -13,10 +13,11 @@ import numpy as np
 from models.genotypes import kernels
 from models.genotypes.genotypes import Markers
 from models.genotypes.plants import Plants
+from models.imputation.linkage import placed_by_map
 from models.numerics.cost import FLOPS, Cost, Sizes
 from models.numerics.tiny import TINY
 from models.panels.catalogue import Constraints
-from models.panels.covariance import MOST_PLANTS, MarkerCovariance, places_along_genome
+from models.panels.covariance import MOST_PLANTS, MarkerCovariance
 from models.prediction.predictor import Predictor
 
 SECONDS_PER_NUMBER = 2e-10  # of a pass over a float32 matrix
@@ -98,7 +99,7 @@ def _best(remainders: list[_Unexplained], is_open: np.ndarray) -> int:
 def evenly_spaced(markers: Markers, required: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
     """Return the required columns, and up to `count` with every so many of the allowed ones in the map's order."""
     others = np.setdiff1d(allowed, required)
-    others = others[np.argsort(places_along_genome(markers)[others], kind="stable")]
+    others = others[np.argsort(placed_by_map(markers)[others], kind="stable")]
     wanted = min(count - len(required), len(others))
     middles = (np.arange(wanted) + 0.5) * len(others) / max(wanted, 1)
     return np.union1d(required, others[middles.astype(int)])

@@ -13,8 +13,10 @@ import math
 
 import numpy as np
 
-from models.genotypes.genotypes import Markers
+from models.genotypes.genotypes import MISSING, Markers
 from models.genotypes.plants import Plants
+from models.imputation.linkage import placed_by_calls, placed_by_map
+from models.imputation.reference import Reference
 from models.numerics.jit import kernel
 from models.numerics.tiny import TINY
 
@@ -22,28 +24,18 @@ STRUCTURE = 0.8
 NOISE = 2.0
 NUGGET = 0.05
 REACH = 0.2  # of a usual chromosome's length
-UNLINKED = 30.0  # reaches. No linkage is left at half of it
+UNLINKED = 15  # reaches, at which no linkage is left
 MOST_PLANTS = 1000
 
 
-def places_along_genome(markers: Markers) -> np.ndarray:
-    """Return each marker's place on one line, in reaches. Chromosomes and unmapped markers lie `UNLINKED` apart."""
-    chromosomes = np.array(markers.chromosomes)
-    is_mapped = (chromosomes != "") & np.isfinite(markers.positions)
-    mapped = np.flatnonzero(is_mapped)
-    mapped = mapped[np.lexsort((markers.positions[mapped], chromosomes[mapped]))]
-    steps = np.full(len(markers), UNLINKED)
-    if len(mapped):
-        positions = markers.positions[mapped]
-        _, firsts, counts = np.unique(chromosomes[mapped], return_index=True, return_counts=True)
-        lengths = positions[firsts + counts - 1] - positions[firsts]
-        reach = REACH * np.average(lengths, weights=counts)
-        if reach > 0:
-            steps[1 : len(mapped)] = np.diff(positions) / reach
-            steps[firsts] = UNLINKED
-    places = np.empty(len(markers))
-    places[np.concatenate([mapped, np.flatnonzero(~is_mapped)])] = np.cumsum(steps)
-    return places
+def _places(plants: Plants, markers: Markers) -> np.ndarray:
+    """Each marker's place on one line, in reaches: by the map, or else by the markers that it is correlated with."""
+    along = placed_by_map(markers)
+    if np.isnan(along).any():
+        population = plants.population
+        calls = np.maximum(population.calls[plants.rows], MISSING)
+        along = placed_by_calls(Reference.of(calls, population.ploidy), along)
+    return along / REACH
 
 
 class MarkerCovariance:
@@ -64,9 +56,10 @@ class MarkerCovariance:
     @classmethod
     def of(cls, plants: Plants, markers: Markers) -> tuple["MarkerCovariance", np.ndarray]:
         """Return the covariance, and the panel's columns in its order."""
-        places = places_along_genome(markers)
+        plants = plants.thinned(MOST_PLANTS)
+        places = _places(plants, markers)
         order = np.argsort(places, kind="stable")
-        centred = plants.thinned(MOST_PLANTS).on_markers(order).centred(dtype=np.float32)
+        centred = plants.on_markers(order).centred(dtype=np.float32)
         centred -= centred.mean(axis=0)
         return cls(centred, places[order]), order
 
@@ -82,7 +75,7 @@ class MarkerCovariance:
         own = self._loadings[marker]
         place = self._places[marker]
         column = self._loadings @ (own * self._structure)
-        near = slice(*np.searchsorted(self._places, [place - UNLINKED / 2, place + UNLINKED / 2]))
+        near = slice(*np.searchsorted(self._places, [place - UNLINKED, place + UNLINKED]))
         fading = np.exp(-np.abs(self._places[near] - place))
         column[near] += self._loadings[near] @ (own * (1 - self._structure)) * fading
         column[marker] += self._nugget

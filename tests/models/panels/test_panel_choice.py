@@ -9,9 +9,10 @@ from models.base.errors import DataError
 from models.genotypes.genotypes import MISSING, Markers
 from models.genotypes.plants import Population
 from models.genotypes.simulation import simulate_f2
+from models.imputation.linkage import placed_by_map
 from models.panels.catalogue import Catalogue, Constraints
 from models.panels.choice import Target, choose, evenly_spaced
-from models.panels.covariance import NOISE, NUGGET, STRUCTURE, UNLINKED, MarkerCovariance, places_along_genome
+from models.panels.covariance import NOISE, NUGGET, REACH, STRUCTURE, MarkerCovariance
 
 F2 = simulate_f2(plants=50, markers=90, seed=1)
 CALLS = np.maximum(F2.calls, 0)
@@ -29,7 +30,7 @@ def dense_covariance():
     sample = np.cov(CALLS.T, bias=True)
     values, vectors = np.linalg.eigh(sample)
     structure = (vectors * values * STRUCTURE * values / (values + NOISE * values.sum() / len(CALLS))) @ vectors.T
-    places = places_along_genome(MARKERS)
+    places = placed_by_map(MARKERS) / REACH
     return structure + (sample - structure) * np.exp(-abs(places[:, None] - places))
 
 
@@ -69,13 +70,8 @@ def test_of_two_equal_markers_the_one_with_more_calls_is_taken():
     assert choose([target(np.eye(90)[0] + np.eye(90)[1], calls)], FREE, 1).tolist() == [1]
 
 
-def test_places_do_not_depend_on_the_unit_and_keep_unmapped_markers_apart():
-    markers = replace(Markers.named("abcde"), chromosomes=["1", "", "1", "2", "1"])
-    markers = replace(markers, positions=np.array([9.0, np.nan, 1, 5, 3]))
-    places = places_along_genome(markers)
-    assert places == pytest.approx(places_along_genome(replace(markers, positions=1e6 * markers.positions)))
-    assert np.argsort(places).tolist() == [2, 4, 0, 3, 1]
-    assert np.diff(np.sort(places))[2:] == pytest.approx(UNLINKED)
+def test_even_spacing_follows_the_map_and_not_the_file():
+    markers = replace(Markers.named("abcde"), chromosomes=["1"] * 5, positions=np.array([90.0, 20, 10, 50, 70]))
     assert evenly_spaced(markers, np.array([1]), np.array([0, 1, 2, 4]), 2).tolist() == [1, 4]
 
 
