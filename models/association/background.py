@@ -15,7 +15,7 @@ from models.base.errors import DataError
 from models.fitting.mixed.kinship_model import KinshipModel, Solution
 from models.fitting.mixed.marker_model import MarkerModel, MarkerSolution
 from models.fitting.mixed.model import FixedTerms
-from models.genotypes.plants import MARKERS_AT_ONCE, Plants, is_tall
+from models.genotypes.plants import MARKERS_AT_ONCE, ROWS_AT_ONCE, Plants, is_tall
 from models.genotypes.products import cross_products, design_times
 from models.numerics import cholesky
 from models.numerics.least_squares import LeastSquares
@@ -34,10 +34,10 @@ class Background:
     plants: Plants  # on the whole panel
     products: np.ndarray  # the kinship or, if `kept` is given, Z'WZ of those markers
     kept: Plants | None
-    on_step: Callable[[], None]
+    on_step: Callable[[int], None]  # told the number of tests just made, which may be none
 
     @classmethod
-    def of(cls, training: Training, on_step: Callable[[], None]) -> "Background":
+    def of(cls, training: Training, on_step: Callable[[int], None]) -> "Background":
         """Return the whole kinship, with the training's covariates and known markers."""
         plants = training.plants
         fixed = FixedTerms(np.hstack([training.covariates, plants.columns(training.known_markers)])).design_matrix()
@@ -72,18 +72,28 @@ class Background:
             kinship = np.add(part, kinship, out=part)
         return replace(self, products=kinship)
 
-    def beside(self, tests: np.ndarray) -> "Background":
+    def beside(self, columns: np.ndarray) -> "Background":
+        """Return the background with further fixed effects."""
+        return replace(self, fixed=FixedTerms(np.hstack([self.fixed[:, 1:], columns])).design_matrix())
+
+    def beside_tests(self, tests: np.ndarray) -> "Background":
         """Return the background with these codings of markers as further fixed effects."""
-        columns = np.hstack([self.fixed[:, 1:], coded(self.plants, tests)])
-        return replace(self, fixed=FixedTerms(columns).design_matrix())
+        return self.beside(coded(self.plants, tests))
+
+    def kinship_times(self, columns: np.ndarray) -> np.ndarray:
+        """Return the kinship times a matrix, in float32."""
+        if self.kept is None:
+            return self.products @ columns
+        by_marker = design_times([self.kept], columns) / np.sqrt(self.kept.population.scale)
+        return _centred_times(self.kept, by_marker).astype(np.float32)
 
     def fit(self) -> "NullModel":
         """Return the model at its REML variances."""
-        return self._null_model(self._solver.fit(on_step=self.on_step).point)
+        return self._null_model(self._solver.fit(on_step=lambda: self.on_step(0)).point)
 
     def at(self, variances: np.ndarray) -> "NullModel":
         """Return the model at these variances."""
-        self.on_step()
+        self.on_step(0)
         return self._null_model(self._solver.solve(variances))
 
     @property
@@ -167,9 +177,7 @@ class AmongMarkers(NullModel):
     def times(self, columns: np.ndarray) -> np.ndarray:
         whitened = self.roots(columns)[1]
         effects = self._shrinkage * cholesky.substitute(self.solution.factor, whitened, transposed=True)
-        kept = self._kept
-        genetic = np.vstack([kept.take(rows).centred() @ effects for rows in blocks(len(kept), 512)])
-        return self._root_weights * self._absorb(columns - genetic)
+        return self._root_weights * self._absorb(columns - _centred_times(self._kept, effects))
 
     def roots(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         absorbed = self._absorb(columns)
@@ -205,3 +213,7 @@ class AmongMarkers(NullModel):
 def _explains(fixed: np.ndarray, y: np.ndarray) -> bool:
     """Whether the fixed effects leave nothing of y but rounding."""
     return LeastSquares.of(fixed, y, np.ones(len(y))).mean_square <= NOTHING_LEFT * y.var() or not np.ptp(y)
+
+
+def _centred_times(plants: Plants, by_marker: np.ndarray) -> np.ndarray:
+    return np.vstack([plants.take(rows).centred() @ by_marker for rows in blocks(len(plants), ROWS_AT_ONCE)])

@@ -4,7 +4,7 @@
     counted_dominant   1 for a plant with any copy of the counted allele
     other_dominant     1 for a plant with any copy of the other allele
 
-An expected dosage is interpolated, and a missing call takes its column's mean. A test is a coding of a marker, numbered
+An imputed dosage is interpolated, and any other gap takes its column's mean. A test is a coding of a marker, numbered
 as coding * markers + marker.
 """
 
@@ -12,6 +12,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from models.genotypes.imputed import dosage_of
+from models.genotypes.kernels import gather
 from models.genotypes.plants import Plants
 from models.numerics.jit import kernel
 
@@ -29,7 +31,8 @@ def coded(plants: Plants, tests: np.ndarray) -> np.ndarray:
     origins = np.array([0, 0, ploidy], np.float32)[codings]
     slopes = np.array([1, 1, -1], np.float32)[codings]
     caps = np.array([ploidy, 1, 1], np.float32)[codings]
-    return _code(plants.population.calls, plants.rows, markers, origins, slopes, caps)
+    calls = gather(plants.population.calls, plants.rows, markers)
+    return _code(calls, plants.population.step, origins, slopes, caps)
 
 
 def worth_testing(plants: Plants, dominance: bool) -> np.ndarray:
@@ -56,28 +59,26 @@ def numbers_of(worth: np.ndarray, markers: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _code(
-    calls: np.ndarray, rows: np.ndarray, markers: np.ndarray, origins: np.ndarray, slopes: np.ndarray, caps: np.ndarray
-) -> np.ndarray:
+def _code(calls: np.ndarray, step: float, origins: np.ndarray, slopes: np.ndarray, caps: np.ndarray) -> np.ndarray:
     """min(origin + slope * dosage, cap), less its mean."""
-    columns = np.empty((len(rows), len(markers)), np.float32)
-    totals = np.zeros(len(markers))
-    counts = np.zeros(len(markers))
-    for i in range(len(rows)):
-        source = calls[rows[i]]
+    columns = np.empty(calls.shape, np.float32)
+    totals = np.zeros(calls.shape[1])
+    counts = np.zeros(calls.shape[1])
+    for i in range(len(calls)):
+        source = calls[i]
         target = columns[i]
-        for j in range(len(markers)):
-            target[j] = source[np.uint32(markers[j])]
-        for j in range(len(markers)):
+        for j in range(len(target)):
+            target[j] = dosage_of(source[j], -1.0, step)
+        for j in range(len(target)):
             is_called = target[j] >= 0
             code = max(min(origins[j] + slopes[j] * target[j], caps[j]), np.float32(0))
             target[j] = code if is_called else np.float32(-1)
             totals[j] += code * is_called
             counts[j] += is_called
     means = (totals / np.maximum(counts, 1)).astype(np.float32)
-    for i in range(len(rows)):
+    for i in range(len(calls)):
         target = columns[i]
-        for j in range(len(markers)):
+        for j in range(len(target)):
             target[j] = target[j] - means[j] if target[j] >= 0 else np.float32(0)
     return columns
 

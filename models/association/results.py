@@ -1,5 +1,6 @@
 """What a scan finds."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,6 @@ from pydantic import BaseModel, Field
 from models.association.codings import CODINGS, Coding
 from models.association.settings import ScanSettings
 from models.base.notices import NoticeText, Warned
-from models.base.record import Record, stored_as_json
 from models.genotypes.genotypes import Markers
 
 
@@ -41,6 +41,10 @@ class Thresholds(BaseModel):
     bonferroni: float
     fdr: float | None = Field(description="Benjamini and Hochberg's. Null if no test passes")
 
+    def chosen(self, settings: ScanSettings) -> float:
+        """Return the one that the settings name."""
+        return self.fdr if settings.threshold == "fdr" and self.fdr else self.bonferroni
+
 
 class ScanSummary(Warned):
     plants: int
@@ -59,7 +63,8 @@ class ScanSummary(Warned):
     warnings: list[NoticeText]
 
 
-class Scan(Record, tag="scan"):
+@dataclass(frozen=True)
+class Scan:
     """The arrays are [coding, marker], in the order of `CODINGS`, and NaN where no test was made."""
 
     markers: Markers
@@ -67,11 +72,11 @@ class Scan(Record, tag="scan"):
     effects: np.ndarray
     errors: np.ndarray
     p_values: np.ndarray  # of the Wald test, which takes residuals to be normal
-    robust_p_values: np.ndarray  # no smaller, and sound for any residuals
+    robust_p_values: np.ndarray  # no smaller, and sound for any residuals and structure
     q_values: np.ndarray  # by marker
     significant: np.ndarray  # by marker
-    settings: ScanSettings = stored_as_json()
-    summary: ScanSummary = stored_as_json()
+    settings: ScanSettings
+    summary: ScanSummary
 
     def table(self) -> dict[str, Any]:
         """Return columns with a row for each marker. `effect`, `se` and `p_value` are the additive test's."""

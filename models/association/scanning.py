@@ -1,23 +1,15 @@
-"""A mixed-model association scan: y = Xb + xa + u + e, for each coding x of each marker in turn.
-
-u has the covariance of the kinship. A marker's own chromosome is left out of that (Yang et al. 2014), since the kinship
-would otherwise take part of its effect. The tests are those of GEMMA's `-lmm 1` and gaston's Wald test.
-"""
-
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import islice
+"""An association scan, from a training to its thresholds, peaks and warnings."""
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, stdtrit
 
 from models.association.background import Background, NullModel
 from models.association.chromosomes import left_out_together
-from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, numbers_of, worth_testing
-from models.association.peaks import Locus, forward_selection
+from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, worth_testing
+from models.association.genome import CHROMOSOMES_AT_ONCE, GenomeTests
+from models.association.peaks import Locus
 from models.association.results import Peak, Scan, ScanSummary, Thresholds
 from models.association.settings import ScanSettings
-from models.association.tails import robust_statistics
 from models.association.wald import CALLS_AT_ONCE, Tests, p_values
 from models.base.errors import DataError
 from models.base.notices import Notice
@@ -28,36 +20,34 @@ from models.numerics.least_squares import LeastSquares
 from models.numerics.threads import cores
 from models.training.contract import Training
 
-CHROMOSOMES_AT_ONCE = 4  # each holds a kinship and its factors
-TESTING = 0.9  # the share of the progress that comes before the peaks
-MOST_CANDIDATES = 1000  # markers, that peaks are chosen among
+TESTING = 0.8  # the share of the progress that comes before the peaks
 SAMPLED_MARKERS = 1000  # for the inflation with the whole kinship
 MOST_INFLATION = 1.3
 
 
 def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int = -1) -> Scan:
     """Return the scan of a training's markers. `sign` is 1 if higher values are better, or else -1."""
-    genome = GenomeTests.of(training, markers, settings)
-    robust = p_values(genome.robust_statistics, genome.freedom)
+    standard = _test_genome(training, markers, settings)
+    loci = _significant_loci(standard, settings)
+    genome = standard.allowing_for_structure(loci)
+    if genome is not standard:
+        loci = _significant_loci(genome, settings)
+    robust = p_values(genome.robust_statistics, standard.freedom)
     thresholds, q_values = _thresholds(robust, settings.significance)
-    threshold = thresholds.bonferroni
-    if settings.threshold == "fdr":
-        threshold = thresholds.fdr or threshold
     best_p_values = np.fmin.reduce(robust)
-    significant = best_p_values <= threshold
-    loci = genome.loci(significant, threshold, settings.max_peaks)
+    significant = best_p_values <= thresholds.chosen(settings)
     frequencies = training.genotyped.population.means / training.genotyped.population.ploidy
-    shares = _variance_explained(genome.whole.background, loci)
-    plain = p_values(np.abs(genome.effects) / genome.errors, genome.freedom)
+    shares = _variance_explained(standard.whole.background, loci)
+    plain = p_values(np.abs(genome.effects) / genome.errors, standard.freedom)
     inflation = _inflation(plain[ADDITIVE])
     summary = ScanSummary(
         plants=len(training.genotyped),
         markers=len(markers),
         tests=int(np.isfinite(robust).sum()),
         chromosomes_left_out=len(genome.parts),
-        heritability=genome.whole.heritability,
+        heritability=standard.whole.heritability,
         inflation=inflation,
-        inflation_with_whole_kinship=_sampled_inflation(genome.whole) if genome.parts else inflation,
+        inflation_with_whole_kinship=_sampled_inflation(genome.whole),
         thresholds=thresholds,
         significant_markers=int(significant.sum()),
         peaks=[
@@ -66,7 +56,8 @@ def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int
         ],
         warnings=[],
     )
-    summary.warnings = _warnings(summary, settings)
+    discounted = (np.fmin.reduce(plain) <= thresholds.chosen(settings)) & ~significant
+    summary.warnings = _warnings(summary, settings, int(discounted.sum()))
     return Scan(
         markers, frequencies, genome.effects, genome.errors, plain, robust, q_values, significant, settings, summary
     )
@@ -82,58 +73,42 @@ def scan_cost(sizes: Sizes) -> Cost:
     return Cost(2 * sizes.samples * sizes.inputs * order / FLOPS, matrices + calls + columns + 200 * sizes.inputs)
 
 
-@dataclass(frozen=True)
-class GenomeTests:
-    """Every marker's tests, as [coding, marker], with NaN where none was made."""
+def strongest_markers(training: Training, markers: Markers, settings: ScanSettings, count: int) -> np.ndarray:
+    """Return the columns of a scan's first so many peaks, whether or not they pass its threshold."""
+    genome = _test_genome(training, markers, settings)
+    loci = genome.loci(0, 1, count)
+    structured = genome.allowing_for_structure(loci)
+    if structured is not genome:
+        loci = structured.loci(0, 1, count)
+    return np.array([locus.number % len(markers) for locus in loci], np.int64)
 
-    effects: np.ndarray
-    errors: np.ndarray
-    robust_statistics: np.ndarray
-    whole: NullModel  # with the whole kinship
-    parts: list[np.ndarray]  # the markers that were left out together
 
-    @classmethod
-    def of(cls, training: Training, markers: Markers, settings: ScanSettings) -> "GenomeTests":
-        """Return the tests of all the training's markers."""
-        training = training.by_plant()
-        done: list[int] = []
-        background = Background.of(training, lambda: training.progress(TESTING * sum(done) / len(markers)))
-        worth = worth_testing(training.plants, settings.dominance)
-        parts = left_out_together(markers) if settings.leave_chromosome_out else []
-        figures = np.full((3, worth.size), np.nan)
+def _test_genome(training: Training, markers: Markers, settings: ScanSettings) -> GenomeTests:
+    training = training.by_plant()
+    worth = worth_testing(training.plants, settings.dominance)
+    total = int(worth.sum())
+    made: list[int] = []  # which threads can add to
 
-        def test(null: NullModel, columns: np.ndarray) -> None:
-            numbers = numbers_of(worth, columns)
-            tests = Tests.of(null, numbers).refined(null)
-            figures[:, numbers] = tests.effects, tests.errors, robust_statistics(null, tests)
-            done.append(len(columns))
+    def on_step(tests: int) -> None:
+        made.append(tests)
+        training.progress(TESTING * min(sum(made) / total, 1))
 
-        with ThreadPoolExecutor(min(cores(), CHROMOSOMES_AT_ONCE)) as pool:
-            whole = pool.submit(background.fit)
-            list(pool.map(lambda part: test(background.without(part).fit(), part), parts))
-        test(whole.result(), np.setdiff1d(np.arange(len(markers)), np.concatenate([np.zeros(0, int), *parts])))
-        effects, errors, statistics = figures.reshape(3, *worth.shape)
-        if np.isnan(statistics).all():
-            raise DataError(
-                "no_marker_to_test",
-                "Every marker repeats the fixed effects, so none can be tested. Name fewer in `design` and "
-                "`known_markers`.",
-            )
-        return cls(effects, errors, statistics, whole.result(), parts)
+    parts = left_out_together(markers) if settings.leave_chromosome_out else []
+    background = Background.of(training, on_step)
+    genome = GenomeTests.of(background, worth, parts, background.without)
+    if np.isnan(genome.errors).all():
+        raise DataError(
+            "no_marker_to_test",
+            "Every marker repeats the fixed effects, so none can be tested. Name fewer in `design` and "
+            "`known_markers`.",
+        )
+    return genome
 
-    @property
-    def freedom(self) -> int:
-        return self.whole.background.freedom
 
-    def loci(self, eligible: np.ndarray, threshold: float, most: int) -> list[Locus]:
-        """Return at most so many independent loci, among the eligible markers, that pass the threshold."""
-        strengths = np.nan_to_num(np.fmax.reduce(self.robust_statistics)) * eligible
-        ranks = np.argsort(np.argsort(-strengths, kind="stable"))
-        for part in self.parts:  # so that one large gene's neighbours cannot take every place
-            ranks[part] = np.argsort(np.argsort(ranks[part])) * len(self.parts)
-        candidates = np.flatnonzero(strengths)
-        candidates = np.sort(candidates[np.argsort(ranks[candidates], kind="stable")[:MOST_CANDIDATES]])
-        return list(islice(forward_selection(self.whole, candidates, np.isfinite(self.errors), threshold), most))
+def _significant_loci(genome: GenomeTests, settings: ScanSettings) -> list[Locus]:
+    robust = p_values(genome.robust_statistics, genome.freedom)
+    threshold = _thresholds(robust, settings.significance)[0].chosen(settings)
+    return genome.loci(-stdtrit(genome.freedom, threshold / 2), threshold, settings.max_peaks)
 
 
 def _thresholds(robust: np.ndarray, significance: float) -> tuple[Thresholds, np.ndarray]:
@@ -198,7 +173,7 @@ def _peak(
     )
 
 
-def _warnings(summary: ScanSummary, settings: ScanSettings) -> list[Notice]:
+def _warnings(summary: ScanSummary, settings: ScanSettings, discounted: int) -> list[Notice]:
     warnings = []
     if summary.significant_markers and not summary.peaks:
         warnings.append(
@@ -216,6 +191,15 @@ def _warnings(summary: ScanSummary, settings: ScanSettings) -> list[Notice]:
                 "The tests are {inflation:.2f} times as large as chance would make them, even with the whole kinship. "
                 "If groups of plants were grown or scored apart, name their column in `design`.",
                 inflation=summary.inflation_with_whole_kinship,
+            )
+        )
+    if discounted:
+        warnings.append(
+            Notice(
+                "markers_discounted",
+                "{count} markers would pass the threshold by their plain p-values, and are not counted. Their signal "
+                "rests on a few plants with extreme scores, or on differences between families.",
+                count=discounted,
             )
         )
     if len(summary.peaks) == settings.max_peaks:

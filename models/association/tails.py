@@ -17,15 +17,17 @@ from scipy.special import logsumexp, softmax
 
 from models.association.background import NullModel
 from models.association.codings import coded
-from models.association.wald import PROMISING, Tests, column_blocks
+from models.association.wald import PROMISING, Tests, in_blocks
 from models.numerics.jit import kernel
 
 NORMAL_UP_TO = 6.0  # Jarque and Bera's statistic, which normal residuals pass once in twenty
 STEP = 0.05  # of the table of the generating function
 REACH = 20.0  # of that table, either side of zero
 BLUR = 0.1  # of a standard deviation. It smooths the steps of a discrete trait, and bounds the saddlepoint
-STRATA = 4  # of plants by their expected value, each with its own spread
-FEWEST_IN_A_STRATUM = 40
+STRATA = 6  # of plants by their expected value, each with its own spread
+FEWEST_IN_A_STRATUM = 30
+PRIOR_PLANTS = 3  # of the usual spread, added to each stratum
+LEAST_PREDICTED = 0.05  # of the variance. With less, expected values say nothing of the spread
 
 
 def robust_statistics(null: NullModel, tests: Tests) -> np.ndarray:
@@ -37,9 +39,8 @@ def robust_statistics(null: NullModel, tests: Tests) -> np.ndarray:
         return statistics
     background = null.background
     table = residuals.generating_function()
-    for block in column_blocks(len(rows), 4 * len(background.y)):
-        background.on_step()
-        part = rows[block]
+    for part in in_blocks(rows, 2 * len(background.y)):
+        background.on_step(0)
         loadings = null.times(coded(background.plants, tests.numbers[part])).T / np.sqrt(background.weights)
         loadings *= np.sign(tests.scores[part, None]) / np.linalg.norm(loadings, axis=1, keepdims=True)
         scores = np.sqrt((tests.freedom + 1) * tests.shares[part])
@@ -60,7 +61,7 @@ class Residuals:
         background = null.background
         residuals = _standardised(null.projected / np.sqrt(background.weights))
         departure = len(residuals) * (np.mean(residuals**3) ** 2 / 6 + (np.mean(residuals**4) - 3) ** 2 / 24)
-        spreads = np.ones(len(residuals))
+        spreads = _spreads(null, residuals)
         return cls(_standardised(residuals / spreads), spreads, bool(departure <= NORMAL_UP_TO))
 
     def generating_function(self) -> np.ndarray:
@@ -78,6 +79,19 @@ class Residuals:
                 tilted @ values**2 - means**2 + BLUR**2,
             ]
         )
+
+
+def _spreads(null: NullModel, residuals: np.ndarray) -> np.ndarray:
+    """The residuals' spread in each plant's stratum, which follows from what the other plants predict for it."""
+    background = null.background
+    errors = null.projected / background.weights
+    expected = background.y - errors * null.squares / (null.projected @ errors) * len(errors) / (background.freedom + 1)
+    strata = min(STRATA, len(errors) // FEWEST_IN_A_STRATUM)
+    if strata < 2 or expected.var() < LEAST_PREDICTED * background.y.var():
+        return np.ones(len(errors))
+    labels = np.argsort(np.argsort(expected)) * strata // len(errors)
+    variances = (np.bincount(labels, residuals**2) + PRIOR_PLANTS) / (np.bincount(labels) + PRIOR_PLANTS)
+    return np.sqrt(variances[labels] / variances[labels].mean())
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from models.association.background import NullModel
-from models.association.codings import CODINGS, coded
+from models.association.codings import CODINGS, COUNTED_DOMINANT, OTHER_DOMINANT, coded
 from models.numerics.threads import blocks, in_parallel
 
 CALLS_AT_ONCE = 2**21
@@ -40,18 +40,29 @@ class Tests:
     def of(cls, null: NullModel, numbers: np.ndarray) -> "Tests":
         """Return the tests at the null model's variances."""
         background = null.background
-        markers = numbers % background.plants.markers
-        by_marker = np.argsort(markers, kind="stable")
-        parts = [by_marker[block] for block in column_blocks(len(numbers), len(background.y))]
-        squares = np.full(len(numbers), null.squares)
-        lengths, scores = np.empty((2, len(numbers)))
+        markers = background.plants.markers
+        forms = np.empty((2, len(CODINGS) * markers))
+        is_tripled = np.bincount(numbers % markers, minlength=markers) == len(CODINGS)
+        is_tripled &= background.plants.population.ploidy == 2
 
         def fill(part: np.ndarray) -> None:
-            background.on_step()
-            lengths[part], scores[part] = _forms(null, numbers[part])
+            forms[:, part] = _forms(*_images(null, part))
+            background.on_step(len(part))
 
-        in_parallel(fill, parts)
-        return cls(numbers, lengths, scores, squares, background.freedom)
+        def fill_three(part: np.ndarray) -> None:
+            """A diploid's third coding is the difference of the others, and so are its images."""
+            additive = _images(null, part)
+            dominant = _images(null, part + COUNTED_DOMINANT * markers)
+            forms[:, part] = _forms(*additive)
+            forms[:, part + COUNTED_DOMINANT * markers] = _forms(*dominant)
+            differences = (np.subtract(one, other, out=one) for one, other in zip(dominant, additive, strict=True))
+            forms[:, part + OTHER_DOMINANT * markers] = _forms(*differences)
+            background.on_step(len(CODINGS) * len(part))
+
+        in_parallel(fill_three, in_blocks(np.flatnonzero(is_tripled), len(background.y)))
+        in_parallel(fill, in_blocks(numbers[~is_tripled[numbers % markers]], len(background.y)))
+        lengths, scores = forms[:, numbers]
+        return cls(numbers, lengths, scores, np.full(len(numbers), null.squares), background.freedom)
 
     @property
     def effects(self) -> np.ndarray:
@@ -78,7 +89,7 @@ class Tests:
         background = null.background
         rows = np.flatnonzero((self.shares > LARGE_SHARE / 2) & (self.statistics > PROMISING))
         strongest = self.numbers[[np.nanargmax(self.shares)]]
-        with_strongest = background.beside(strongest).fit().solution.variances
+        with_strongest = background.beside_tests(strongest).fit().solution.variances
         forms = np.array([self.lengths, self.scores, self.squares])
         least = self._deviances(null)[rows]
         for variances in np.linspace(null.solution.variances, with_strongest, RATIOS + 1)[1:]:
@@ -99,21 +110,27 @@ def p_values(statistics: np.ndarray, freedom: int) -> np.ndarray:
     return np.maximum(2 * stdtr(freedom, -statistics), SMALLEST_P)
 
 
-def column_blocks(columns: int, plants: int) -> list[slice]:
-    """Return blocks of columns that take little memory, and hold whole markers where each has every coding."""
-    return blocks(columns, len(CODINGS) * max(CALLS_AT_ONCE // plants // 2, 32))
+def in_blocks(items: np.ndarray, plants: int) -> list[np.ndarray]:
+    """Return the items in blocks, for which a column each takes little memory."""
+    return [items[block] for block in blocks(len(items), max(CALLS_AT_ONCE // plants, 64))]
 
 
-def _forms(null: NullModel, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """x'Px and x'Py."""
+def _images(null: NullModel, numbers: np.ndarray) -> list[np.ndarray]:
+    """All that the tests need of their columns, each linear in them: see `_forms`."""
     background = null.background
     columns = coded(background.plants, numbers)
-    products = np.column_stack([null.projected, background.fixed_basis]).astype(np.float32).T @ columns
+    scores = null.projected.astype(np.float32) @ columns
+    return [columns, background.fixed_basis.T.astype(np.float32) @ columns, *null.roots(columns), scores]
+
+
+def _forms(
+    columns: np.ndarray, on_fixed: np.ndarray, added: np.ndarray, taken: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """x'Px and x'Py."""
     whole = _squares(columns)
-    is_testable = whole - _squares(products[1:]) > COLLINEAR * whole
-    added, taken = null.roots(columns)
     lengths = _squares(added) - _squares(taken)
-    return np.where(is_testable & (lengths > 0), lengths, np.nan), products[0]
+    is_testable = (whole - _squares(on_fixed) > COLLINEAR * whole) & (lengths > 0)
+    return np.where(is_testable, lengths, np.nan), scores
 
 
 def _squares(columns: np.ndarray) -> np.ndarray:

@@ -1,0 +1,94 @@
+"""The tests of a whole genome: y = Xb + xa + u + e, for each coding x of each marker in turn.
+
+u has the covariance of the kinship. A marker's own chromosome is left out of that (Yang et al. 2014), since the kinship
+would otherwise take part of its effect. The tests are those of GEMMA's `-lmm 1` and gaston's Wald test.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from models.association.background import Background, NullModel
+from models.association.codings import numbers_of
+from models.association.peaks import Locus, forward_selection
+from models.association.structure import unexplained_structure
+from models.association.tails import robust_statistics
+from models.association.wald import PROMISING, Tests
+from models.numerics.threads import cores
+
+CHROMOSOMES_AT_ONCE = 4  # each holds a kinship and its factors
+MOST_CANDIDATES = 600  # markers, that peaks are chosen among
+
+
+@dataclass(frozen=True)
+class GenomeTests:
+    """The arrays are [coding, marker], with NaN where no test was made."""
+
+    effects: np.ndarray
+    errors: np.ndarray
+    robust_statistics: np.ndarray
+    whole: NullModel  # with the whole kinship
+    parts: list[np.ndarray]  # the markers that are left out together
+
+    @classmethod
+    def of(
+        cls, whole: Background, worth: np.ndarray, parts: list[np.ndarray], without: Callable[[np.ndarray], Background]
+    ) -> "GenomeTests":
+        """Return the tests that are `worth` making: a part's against the background `without` it, others the whole."""
+        figures = np.full((3, worth.size), np.nan)
+        is_wanted = worth.any(axis=0)
+
+        def test(null: NullModel, markers: np.ndarray) -> None:
+            numbers = numbers_of(worth, markers)
+            tests = Tests.of(null, numbers).refined(null)
+            figures[:, numbers] = tests.effects, tests.errors, robust_statistics(null, tests)
+
+        def test_part(markers: np.ndarray) -> None:
+            if is_wanted[markers].any():
+                test(without(markers).fit(), markers)
+
+        with ThreadPoolExecutor(min(cores(), CHROMOSOMES_AT_ONCE)) as pool:
+            fitted = pool.submit(whole.fit)
+            list(pool.map(test_part, parts))
+        in_parts = np.concatenate([np.zeros(0, int), *parts])
+        test(fitted.result(), np.setdiff1d(np.flatnonzero(is_wanted), in_parts))
+        effects, errors, statistics = figures.reshape(3, *worth.shape)
+        return cls(effects, errors, statistics, fitted.result(), parts)
+
+    @property
+    def freedom(self) -> int:
+        return self.whole.background.freedom
+
+    def loci(self, least_statistic: float, threshold: float, most: int) -> list[Locus]:
+        """Return at most so many independent loci that pass the threshold, among the markers with such a statistic."""
+        strengths = np.nan_to_num(np.fmax.reduce(self.robust_statistics))
+        ranks = np.argsort(np.argsort(-strengths, kind="stable"))
+        for part in self.parts:  # so that one large gene's neighbours cannot take every place
+            ranks[part] = np.argsort(np.argsort(ranks[part])) * len(self.parts)
+        candidates = np.flatnonzero(strengths > least_statistic)
+        candidates = np.sort(candidates[np.argsort(ranks[candidates], kind="stable")[:MOST_CANDIDATES]])
+        return list(islice(forward_selection(self.whole, candidates, np.isfinite(self.errors), threshold), most))
+
+    def allowing_for_structure(self, loci: list[Locus]) -> "GenomeTests":
+        """Return these tests or, if the trait shows structure, ones whose robust statistics allow for it.
+
+        Components must not take up the gene that is sought. So they come from the other chromosomes or, for the whole
+        kinship, are judged beside the loci.
+        """
+        background = self.whole.background
+        if not unexplained_structure(background).size:
+            return self
+
+        def without(markers: np.ndarray) -> Background:
+            others = background.without(markers)
+            return others.beside(unexplained_structure(others))
+
+        beside_loci = background.beside_tests(np.array([locus.number for locus in loci], int))
+        is_promising = self.robust_statistics > PROMISING
+        again = GenomeTests.of(background.beside(unexplained_structure(beside_loci)), is_promising, self.parts, without)
+        lesser = np.minimum(self.robust_statistics, np.nan_to_num(again.robust_statistics))
+        statistics = np.where(is_promising, lesser, self.robust_statistics)
+        return replace(self, robust_statistics=statistics, whole=again.whole)
