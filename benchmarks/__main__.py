@@ -25,6 +25,7 @@ from benchmarks import (
     panels,
     scale,
     scaling,
+    scans,
     serving,
 )
 from benchmarks.harness import Bench, Missing, print_table
@@ -67,6 +68,10 @@ BENCHMARKS = {
     "serving": serving.single_seedlings,
     "serving-many": serving.many_seedlings,
     "scaling": scaling.two_workers_against_one,
+    "scans": scans.against_peers,
+    "scans-agreement": scans.agreement,
+    "scans-calibration": scans.calibration,
+    "scans-folds": scans.peaks_in_folds,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -7,6 +7,7 @@ would otherwise take part of its effect. The tests are those of GEMMA's `-lmm 1`
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -62,9 +63,23 @@ class GenomeTests:
     def freedom(self) -> int:
         return self.whole.background.freedom
 
+    @cached_property
+    def strengths(self) -> np.ndarray:
+        """Each marker's largest robust statistic."""
+        return np.nan_to_num(np.fmax.reduce(self.robust_statistics))
+
+    def regions(self, significant: np.ndarray, loci: list[Locus]) -> list[Locus]:
+        """Return the best marker of each part that has significant markers and none of the loci, strongest first."""
+        peaks = [locus.number % len(significant) for locus in loci]
+        parts = [part for part in self.parts if significant[part].any() and not np.isin(peaks, part).any()]
+        leads = [part[[self.strengths[part].argmax()]] for part in parts]
+        leads.sort(key=lambda lead: -self.strengths[lead[0]])
+        worth = np.isfinite(self.errors)
+        return [locus for lead in leads for locus in islice(forward_selection(self.whole, lead, worth, 1), 1)]
+
     def loci(self, least_statistic: float, threshold: float, most: int) -> list[Locus]:
         """Return at most so many independent loci that pass the threshold, among the markers with such a statistic."""
-        strengths = np.nan_to_num(np.fmax.reduce(self.robust_statistics))
+        strengths = self.strengths
         ranks = np.argsort(np.argsort(-strengths, kind="stable"))
         for part in self.parts:  # so that one large gene's neighbours cannot take every place
             ranks[part] = np.argsort(np.argsort(ranks[part])) * len(self.parts)
@@ -91,4 +106,4 @@ class GenomeTests:
         again = GenomeTests.of(background.beside(unexplained_structure(beside_loci)), is_promising, self.parts, without)
         lesser = np.minimum(self.robust_statistics, np.nan_to_num(again.robust_statistics))
         statistics = np.where(is_promising, lesser, self.robust_statistics)
-        return replace(self, robust_statistics=statistics, whole=again.whole)
+        return replace(self, robust_statistics=statistics, whole=self.whole if self.parts else again.whole)

@@ -60,6 +60,11 @@ class ScanSummary(Warned):
     thresholds: Thresholds
     significant_markers: int
     peaks: list[Peak]
+    regions: list[Peak] = Field(
+        [],
+        description="The best marker of each chromosome that has significant markers and no peak. The trait is linked "
+        "to it, through one gene or many small ones",
+    )
     warnings: list[NoticeText]
 
 

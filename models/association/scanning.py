@@ -10,7 +10,7 @@ from models.association.genome import CHROMOSOMES_AT_ONCE, GenomeTests
 from models.association.peaks import Locus
 from models.association.results import Peak, Scan, ScanSummary, Thresholds
 from models.association.settings import ScanSettings
-from models.association.wald import CALLS_AT_ONCE, Tests, p_values
+from models.association.wald import CALLS_AT_ONCE, PROMISING, Tests, p_values
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.genotypes.genotypes import Markers
@@ -21,6 +21,7 @@ from models.numerics.threads import cores
 from models.training.contract import Training
 
 TESTING = 0.8  # the share of the progress that comes before the peaks
+CANDIDATES_A_PEAK = 10  # at least, where peaks need pass no threshold
 SAMPLED_MARKERS = 1000  # for the inflation with the whole kinship
 MOST_INFLATION = 1.3
 
@@ -37,7 +38,12 @@ def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int
     best_p_values = np.fmin.reduce(robust)
     significant = best_p_values <= thresholds.chosen(settings)
     frequencies = training.genotyped.population.means / training.genotyped.population.ploidy
-    shares = _variance_explained(standard.whole.background, loci)
+    found = loci + genome.regions(significant, loci)
+    shares = _variance_explained(standard.whole.background, found)
+    described = [
+        _peak(locus, share, markers, frequencies, best_p_values, sign)
+        for locus, share in zip(found, shares, strict=True)
+    ]
     plain = p_values(np.abs(genome.effects) / genome.errors, standard.freedom)
     inflation = _inflation(plain[ADDITIVE])
     summary = ScanSummary(
@@ -50,10 +56,8 @@ def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int
         inflation_with_whole_kinship=_sampled_inflation(genome.whole),
         thresholds=thresholds,
         significant_markers=int(significant.sum()),
-        peaks=[
-            _peak(locus, share, markers, frequencies, best_p_values, sign)
-            for locus, share in zip(loci, shares, strict=True)
-        ],
+        peaks=described[: len(loci)],
+        regions=described[len(loci) :],
         warnings=[],
     )
     discounted = (np.fmin.reduce(plain) <= thresholds.chosen(settings)) & ~significant
@@ -76,10 +80,15 @@ def scan_cost(sizes: Sizes) -> Cost:
 def strongest_markers(training: Training, markers: Markers, settings: ScanSettings, count: int) -> np.ndarray:
     """Return the columns of a scan's first so many peaks, whether or not they pass its threshold."""
     genome = _test_genome(training, markers, settings)
-    loci = genome.loci(0, 1, count)
+
+    def first(tests: GenomeTests) -> list[Locus]:
+        leading = np.sort(tests.strengths)[-CANDIDATES_A_PEAK * count :]
+        return tests.loci(min(leading[0], PROMISING), 1, count)
+
+    loci = first(genome)
     structured = genome.allowing_for_structure(loci)
     if structured is not genome:
-        loci = structured.loci(0, 1, count)
+        loci = first(structured)
     return np.array([locus.number % len(markers) for locus in loci], np.int64)
 
 
@@ -175,13 +184,13 @@ def _peak(
 
 def _warnings(summary: ScanSummary, settings: ScanSettings, discounted: int) -> list[Notice]:
     warnings = []
-    if summary.significant_markers and not summary.peaks:
+    if summary.regions:
         warnings.append(
             Notice(
-                "significant_without_peak",
-                "{count} markers pass the threshold, but none stands out from the small genes that may lie along its "
-                "chromosome. Genomic prediction suits such a trait better than selection on single markers.",
-                count=summary.significant_markers,
+                "regions_without_peak",
+                "The trait is linked to the regions of {markers}. These plants cannot tell whether one gene acts "
+                "there or many small ones, so they are not counted as peaks. More plants would tell.",
+                markers=[region.marker for region in summary.regions],
             )
         )
     if summary.inflation_with_whole_kinship > MOST_INFLATION:
@@ -197,8 +206,8 @@ def _warnings(summary: ScanSummary, settings: ScanSettings, discounted: int) -> 
         warnings.append(
             Notice(
                 "markers_discounted",
-                "{count} markers would pass the threshold by their plain p-values, and are not counted. Their signal "
-                "rests on a few plants with extreme scores, or on differences between families.",
+                "Some markers ({count}) pass the threshold only by their plain p-values, and are not counted. Their "
+                "signal rests on a few plants with extreme scores, or on differences between families.",
                 count=discounted,
             )
         )

@@ -6,19 +6,23 @@ from itertools import chain
 
 import numpy as np
 
+from app.features.scans.job import admit_scan
 from app.features.trainings.job import TRAINING, admit_training
 from app.features.trainings.schemas import TrainingRequest
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
 from app.store.tables import Dataset
+from models.association.folds import PeaksInFolds
 from models.base.record import Record
 from models.genotypes.products import SharedProducts
 from models.methods import BASELINE
+from models.numerics.cost import Sizes
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
 from models.training.contract import Fit, Method, Training
 from models.validation.splits import fit_seed
 from worker.jobs.trainings.cohort import Cohort, load_cohort
+from worker.jobs.trainings.peaks import peaks_in_folds
 from worker.shared.comparing import FINISH, folds, plan_fits, timed
 from worker.steps import Context, Plan
 
@@ -31,6 +35,7 @@ class Setup:
     cohort: Cohort
     products: SharedProducts
     held_out: HeldOutPlants
+    peaks_in_folds: PeaksInFolds | None  # if an earlier scan found some of the known markers
 
     @property
     def methods(self) -> list[Method]:
@@ -43,6 +48,10 @@ class Setup:
         return Training(
             cohort.observations, cohort.plants, cohort.known_markers, cohort.scores, self.products, groups=cohort.groups
         )
+
+    def with_own_peaks(self, fold: Training) -> Training:
+        """Return the fold, with the peaks of its own scan in place of known markers that a scan found."""
+        return self.peaks_in_folds.in_fold(fold) if self.peaks_in_folds else fold
 
 
 class HeldOutPredictions(Record, tag="held_out_predictions"):
@@ -68,7 +77,11 @@ def set_up(context: Context) -> Setup:
     cohort = load_cohort(context, request, genotypes, admit)
     are_groups = bool(request.validation and request.validation.columns)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
-    return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight), held_out)
+    peaks = peaks_in_folds(context, request, cohort)
+    if peaks and cohort.splits:
+        admit_scan(Budget.of_worker(Settings()), genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
+        cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])
+    return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight), held_out, peaks)
 
 
 def start(context: Context) -> Plan:
@@ -94,7 +107,7 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
     """Return one method's held-out predictions, for the splits from `first` up to `last`."""
     setup = context.shared(set_up)
     results = [
-        timed(pipeline.held_out, setup.methods[method], training, setup.held_out.of(split))
+        timed(pipeline.held_out, setup.methods[method], setup.with_own_peaks(training), setup.held_out.of(split))
         for training, split in folds(context, setup.training, setup.cohort.splits, setup.request.seed, first, last)
     ]
     return HeldOutPredictions(method, [values for values, _ in results], [seconds for _, seconds in results])

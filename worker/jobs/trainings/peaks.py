@@ -1,0 +1,25 @@
+"""Which of a training's known markers an earlier scan of the same trait and plants put forward."""
+
+import numpy as np
+
+from app.features.trainings.schemas import TrainingRequest
+from app.store.scans import earlier_scans
+from models.association.folds import PeaksInFolds
+from worker.jobs.trainings.cohort import Cohort
+from worker.steps import Context
+
+
+def peaks_in_folds(context: Context, request: TrainingRequest, cohort: Cohort) -> PeaksInFolds | None:
+    """Return how folds choose such markers anew, with the settings of the newest scan that found any."""
+    if not request.known_markers:
+        return None
+    scans = earlier_scans(
+        context.store, request.trait.name, cohort.ids, cohort.observations.value, before=context.job.created_at
+    )
+    finders = [scan for scan in scans if not set(scan.leading).isdisjoint(request.known_markers)]
+    if not finders:
+        return None
+    leading = {name for scan in finders for name in scan.leading}
+    markers = cohort.panel.markers
+    found = np.array([column for column in cohort.known_markers if markers.names[column] in leading])
+    return PeaksInFolds(markers, found, finders[0].settings)
