@@ -12,11 +12,12 @@ from models.classification.classifiers.contract import Labelled
 from models.classification.importance import rises
 from models.classification.simulation import simulate_samples
 from models.genotypes.alignment import AlleleSettings
-from models.genotypes.genotypes import Genotypes, Markers
+from models.genotypes.genotypes import MISSING, Genotypes, Markers
 from models.genotypes.panel import QualityControl
 from models.genotypes.relatives import duplicate_labels, marker_clusters
 from models.genotypes.simulation import simulate_f2
 from models.imputation.copying import CopyingImputer
+from models.imputation.imputer import Imputer
 from models.methods import Ann, Blasso, Boosting, Elm, Forest, Gblup
 from models.numerics import sparse_cholesky
 from models.prediction.gaps import impute_training
@@ -46,6 +47,9 @@ def warm_up_predictions(fractional: bool = False) -> None:
     candidates = replace(genotypes, calls=genotypes.calls.astype(np.float32)) if fractional else genotypes
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
     panel, plants = impute_training(panel, plants)
+    few_calls = np.full_like(candidates.calls[:2], MISSING)
+    few_calls[0, :4] = few_calls[1, :3] = 1
+    Imputer(candidates.calls, candidates.markers, candidates.ploidy).fill_and_rate(few_calls)
     fit = Gblup(dominance=True).fit(Training.plain(plants, y))
     for each in (fit, *(m.fit(Training.plain(plants, y)) for m in (Elm(hidden=100), Forest(trees=1)))):
         Predictor.beside_gblup(panel, each, fit).score(candidates, AlleleSettings())

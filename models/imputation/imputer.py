@@ -14,7 +14,7 @@ from models.genotypes.kernels import call_rates
 from models.imputation.calibration import Calibration
 from models.imputation.copying import CopyingImputer
 from models.imputation.field import Field
-from models.imputation.kriging import Kriging
+from models.imputation.kriging import MOST_CACHED, Kriging
 from models.imputation.linkage import placed_by_calls, placed_by_map
 from models.imputation.reference import Reference, most_plants
 from models.imputation.trials import Trials, folds
@@ -36,7 +36,7 @@ SEGMENT_LIMITS = (32, 256)  # markers
 class Imputer:
     """Learns from the reference plants' calls when it first meets a gap, and the same way each time.
 
-    A `thorough` one also copies from the reference plants where there is a map, which takes about twice as long.
+    A `thorough` one also copies from the reference plants where there is a map, which takes two to four times as long.
     """
 
     def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool = False) -> None:
@@ -96,7 +96,7 @@ def imputer_cost(sizes: Sizes) -> Cost:
     """Return the cost of learning from a reference and filling a few hundred rows. Its own take 4 bytes a call more."""
     plants = min(sizes.samples, most_plants(sizes.inputs))
     seconds = 1000 * plants * sizes.inputs / FLOPS
-    return Cost(seconds, (6 * plants + 4000) * sizes.inputs)
+    return Cost(seconds, (6 * plants + 4000) * sizes.inputs + min(sizes.inputs**2, 4 * MOST_CACHED))
 
 
 class _Learned:
@@ -140,32 +140,38 @@ class _Learned:
 
     def kept_by_field(self, calls: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return these rows' kept shares. A gap's error is that of the trials at the call rate around it."""
-        reference = self._reference
         markers = len(self._places)
         length = np.clip(markers // SEGMENTS, *SEGMENT_LIMITS)
-        edges = np.linspace(0, markers, max(markers // length, 1) + 1).astype(np.int64)
-        variances = reference.deviations**2
-        rates, unseen = _by_segment(calls, rows, reference.columns.astype(np.uint32), variances, edges)
+        rates, unseen = self._by_segment(calls, rows, max(markers // length, 1))
         errors = np.minimum.accumulate([1, *(self._trials.scattered(rate).error for rate in RATES)])
         unknown = np.interp(rates, [0, *RATES], errors) * unseen
-        return np.maximum(1 - unknown.sum(axis=1) / variances.sum(), 0)
+        return np.maximum(1 - unknown.sum(axis=1), 0)
 
     def fill_by_kriging(
         self, calls: np.ndarray, selves: np.ndarray, rows: np.ndarray, rates: np.ndarray, dosages: np.ndarray
     ) -> np.ndarray:
         """Set these rows of `dosages`, given their call rates, and return their kept shares."""
-        estimates, kept = self._kriging.estimate(calls[rows])
+        estimates, explained = self._kriging.estimate(calls[rows])
+        odds = explained / (1 - explained)
         half_octaves = np.rint(2 * np.log2(np.maximum(rates * calls.shape[1], 1)))
         sizes = np.rint(2 ** (half_octaves / 2))
         for size in np.unique(sizes):
             calibration, ratio = self._trials.panel(int(size))
             alike = np.flatnonzero(sizes == size)
-            kept[alike] *= ratio
+            odds[alike] *= ratio
             for block in blocks(len(alike), ROWS_AT_ONCE):
                 some = rows[alike[block]]
                 dosages[some] = self._expected(calls[some], selves[some], estimates[alike[block]], calibration)
         dosages[rows[rates == 0]] = self._means
-        return np.minimum(kept, 1)
+        unseen = self._by_segment(calls, rows, 1)[1][:, 0]
+        return np.maximum(1 - unseen / (1 + odds), 0) * (rates > 0)
+
+    def _by_segment(self, calls: np.ndarray, rows: np.ndarray, segments: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return [row, segment] call rates, and the gaps' shares of all markers' variance."""
+        reference = self._reference
+        edges = np.linspace(0, len(self._places), segments + 1).astype(np.int64)
+        variances = reference.deviations**2
+        return _count_gaps(calls, rows, reference.columns.astype(np.uint32), variances / variances.sum(), edges)
 
     def _expected(
         self, calls: np.ndarray, selves: np.ndarray, linear: np.ndarray, calibration: Calibration
@@ -198,7 +204,7 @@ def _refill(reference: Reference, calls: np.ndarray, ploidy: int) -> None:
 
 
 @kernel
-def _by_segment(
+def _count_gaps(
     calls: np.ndarray, rows: np.ndarray, columns: np.ndarray, variances: np.ndarray, edges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return [row, segment] call rates, and the summed variances of the gaps."""

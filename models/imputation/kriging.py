@@ -87,7 +87,7 @@ class Kriging:
         self._last_tiles: tuple[np.ndarray, list[np.ndarray]] = np.empty(0, int), []
 
     def estimate(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return float32 rows with the gaps' conditional means, and the share of variance that each should explain."""
+        """Return float32 rows with the gaps' conditional means, and the share of their variance that C explains."""
         reference = self._reference
         markers = self._called(calls)
         known, tiles = self._last_tiles
@@ -127,7 +127,7 @@ class Kriging:
         return np.flatnonzero((calls.max(axis=0) >= 0)[self._reference.columns])
 
     def _weights(self, calls: np.ndarray, markers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's C[called, called]^-1 x on these markers, and the share of variance that it explains."""
+        """Return each row's C[called, called]^-1 x on these markers, and the share of its gaps' variance explained."""
         reference = self._reference
         called = calls.take(reference.columns[markers], axis=1) >= 0
         weights = np.zeros(called.shape)
@@ -139,7 +139,17 @@ class Kriging:
             solved, explained[rows] = panel.solve(standardised, own < 0)
             _, ours, its = np.intersect1d(markers, panel.markers, assume_unique=True, return_indices=True)
             weights[np.ix_(rows, ours)] = solved[:, its]
-        return weights, explained
+        return weights, self._of_gaps(explained, calls[:, reference.columns[self.targets]] >= 0)
+
+    def _of_gaps(self, explained: np.ndarray, called: np.ndarray) -> np.ndarray:
+        """Return the shares explained of the targets that have no call. The others explain themselves."""
+        reference = self._reference
+        shares = reference.deviations[self.targets].astype(np.float64) ** 2
+        shares /= shares.sum()
+        own = np.mean(reference.dosages(self.targets) ** 2, axis=1)
+        own = self._taper.applied(own, np.zeros_like(own))
+        of_called = called @ (shares * own**2 / (np.maximum(own, 1) + NUGGET))
+        return np.clip((explained - of_called) / np.maximum(~called @ shares, 1e-6), 0, 0.999)
 
     def _panel(self, markers: np.ndarray) -> _Panel:
         panel = self._last_panel

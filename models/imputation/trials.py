@@ -23,6 +23,9 @@ ENOUGH_CALLS = 30_000
 STRETCHES = 6  # of the genome, which stand for all of it in the field's trials
 STRETCH = 800  # markers
 MOST_HIDDEN = 40_000  # calls, that a calibration is fitted to
+ENOUGH_MARKERS = 200  # in all the panels tried at one size, lest the result hang on which they are
+MOST_PANELS = 6
+SMALLEST_PANEL = 8
 TAPER_PANEL = 250  # markers
 SHAPES = (Taper(0.15, 0.5, 0.3), Taper(0.15, 0.0, 1.0), Taper(0.15, 0.9, 0.3), Taper(0.15, 1.0, 1.5))
 OTHER_FLOORS = (0.03, 0.4)
@@ -81,12 +84,17 @@ class Trials:
         return self._by_rate[rate]
 
     def panel(self, size: int) -> tuple[Calibration, float]:
-        """Return kriging's calibration for so many spaced markers, and the share recovered over the share expected."""
+        """Return kriging's calibration for so many spaced markers, and by what factor it understates its own success.
+
+        That is a ratio of odds, of the share of the gaps' variance recovered to the share that C explains. A taper
+        makes it 2 to 4, whatever the size.
+        """
+        size = max(size, min(SMALLEST_PANEL, len(self._places) // 8))
         if size not in self._by_size:
             trials, expected = self._on_panel(size, self.taper)
             calibration = self._calibration(trials, self._copying)
-            recovered = 1 - calibration.error * (1 - size / len(self._places))
-            self._by_size[size] = calibration, recovered / max(expected, 1e-6)
+            ratio = (1 - calibration.error) * (1 - expected) / max(calibration.error * expected, 1e-9)
+            self._by_size[size] = calibration, ratio
         return self._by_size[size]
 
     @cached_property
@@ -106,8 +114,9 @@ class Trials:
         """Return the folds' trials, and the mean share that kriging expected to explain."""
         trials = []
         shares = []
-        for fold, (rows, rest) in enumerate(self._folds):
-            spaced = (np.arange(size) + (fold + 0.5) / len(self._folds)) * len(self._places) / size
+        turns = self._folds * int(np.clip(ENOUGH_MARKERS // (size * len(self._folds)), 1, MOST_PANELS))
+        for turn, (rows, rest) in enumerate(turns):
+            spaced = (np.arange(size) + (turn + 0.5) / len(turns)) * len(self._places) / size
             columns = rest.columns[spaced.astype(int)]
             shown = np.full((len(rows), self._calls.shape[1]), MISSING, self._calls.dtype)
             shown[:, columns] = self._calls[np.ix_(rows, columns)]
