@@ -66,7 +66,8 @@ class Catalogue:
 class Constraints:
     """What a panel must have, and what it may."""
 
-    required: list[int]  # entries: the known markers, and then those that the user includes
+    known: list[int]  # entries
+    included: list[int]
     allowed: np.ndarray  # by entry
     warnings: list[Notice]
 
@@ -85,11 +86,11 @@ class Constraints:
                 markers=absent,
                 present=catalogue.markers[0].names,
             )
-        required = [*_known_entries(catalogue, known), *(by_name[name] for name in include)]
-        required = list(dict.fromkeys(required))
+        known_entries = _known_entries(catalogue, known)
+        included = [by_name[name] for name in include]
         allowed = np.ones(len(catalogue), bool)
         allowed[[by_name[name] for name in exclude if name in by_name]] = False
-        both = [catalogue.name(entry) for entry in required if not allowed[entry]]
+        both = [catalogue.name(entry) for entry in dict.fromkeys(known_entries + included) if not allowed[entry]]
         if both:
             raise DataError(
                 "required_marker_excluded",
@@ -104,7 +105,12 @@ class Constraints:
             count=len(unknown),
             markers=unknown,
         )
-        return cls(required, allowed, [warning] if unknown else [])
+        return cls(known_entries, included, allowed, [warning] if unknown else [])
+
+    @cached_property
+    def required(self) -> list[int]:
+        """The entries that must be in: the known markers, and then those that the user includes."""
+        return list(dict.fromkeys(self.known + self.included))
 
     def sizes(self, count: int, others: list[int]) -> list[int]:
         """Return `count` and those of the other sizes that a panel can have, ascending. Refuse an impossible count."""

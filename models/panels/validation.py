@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel, Field
 
+from models.association.folds import PeaksInFolds
 from models.base.errors import DataError
 from models.base.record import Record
 from models.genotypes import kernels
@@ -43,6 +44,7 @@ class ScoredPlants:
     method: Method
     splits: list[Split]  # all of the training's, whose places give the fits their seeds
     held_out: HeldOutPlants
+    peaks_in_folds: PeaksInFolds | None  # if a scan found some of its known markers
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -57,6 +59,8 @@ class ScoredPlants:
 
     def refitted(self, method: Method, training: Training) -> Predictor:
         """Return the model as it would be had it been trained on these plants."""
+        if self.peaks_in_folds:
+            training = self.peaks_in_folds.in_fold(training)
         fit = pipeline.fit(method, training)
         gblup = fit if isinstance(fit, GblupFit) else BASELINE.fit(training.during(1, 1))
         assert isinstance(gblup, GblupFit)
@@ -121,7 +125,9 @@ class PanelValidation:
             if _can_be_fitted(training):
                 predictors[number] = model.refitted(method, training)
         targets = [Target.of(predictor, self.catalogue.entries[number]) for number, predictor in predictors.items()]
-        chosen = choose(targets, self.constraints, self.sizes[-1], lambda share: progress(FITTING + CHOOSING * share))
+        known = [self.catalogue.entries[number][predictor.known_markers] for number, predictor in predictors.items()]
+        constraints = replace(self.constraints, known=[int(entry) for own in known for entry in own if entry >= 0])
+        chosen = choose(targets, constraints, self.sizes[-1], lambda share: progress(FITTING + CHOOSING * share))
         return [
             self._abilities(number, index, predictors[number], chosen, progress)
             for number, index in fold.splits.items()
@@ -135,7 +141,8 @@ class PanelValidation:
         held_out = model.held_out.of(model.splits[index])
         observed = model.observed[model.splits[index].test]
         complete = predictor.fit.predict(held_out)
-        required = self.catalogue.columns(number, np.array(self.constraints.required))
+        included = self.catalogue.columns(number, np.array(self.constraints.included))
+        required = np.union1d(included, np.array(predictor.known_markers, int))
         allowed = self.catalogue.columns(number, np.flatnonzero(self.constraints.allowed))
         figures = []
         for size in self.sizes:

@@ -37,6 +37,7 @@ from models.training.contract import Training
 from models.validation.splits import Validation
 from models.validation.uncertainty import error_of_noise
 from worker.jobs.trainings.cohort import load_cohort
+from worker.jobs.trainings.peaks import peaks_in_folds
 from worker.steps import Context, Done, Plan
 
 FINISHING = 0.02  # of the job's progress
@@ -111,7 +112,8 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         seed=request.seed,
     )
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(settings["validation"].columns))
-    return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out)
+    peaks = peaks_in_folds(context, request, cohort)
+    return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks)
 
 
 def start(context: Context) -> Plan:

@@ -18,7 +18,7 @@ F2 = simulate_f2(plants=50, markers=90, seed=1)
 CALLS = np.maximum(F2.calls, 0)
 MARKERS = replace(Markers.named(F2.markers), chromosomes=list(map(str, F2.chromosomes)), positions=F2.positions)
 EFFECTS = np.random.default_rng(0).normal(size=(2, 90))
-FREE = Constraints([], np.ones(90, bool), [])
+FREE = Constraints([], [], np.ones(90, bool), [])
 
 
 def target(effects, calls=CALLS, markers=MARKERS):
@@ -54,7 +54,7 @@ def test_each_step_takes_the_marker_that_explains_most_of_both_traits_whatever_t
     expected = [7]
     for _ in range(9):
         expected.append(max(set(range(1, 90)) - set(expected), key=lambda marker: explained([*expected, marker])))
-    constraints = Constraints([7], np.arange(90) > 0, [])
+    constraints = Constraints([7], [], np.arange(90) > 0, [])
     assert choose([target(1e-9 * EFFECTS[0]), target(1e9 * EFFECTS[1])], constraints, 10).tolist() == expected
 
 

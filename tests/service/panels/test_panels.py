@@ -143,3 +143,14 @@ def test_a_model_without_its_scores_is_refused_unless_validation_is_skipped(api,
     trained = api.train(data, trait=RUST, aliases=aliases)
     api.call("DELETE", f"/v1/datasets/{aliases}")
     assert "aliases was deleted" in failure(choosing(api, trained))
+
+
+def test_peaks_of_a_scan_of_random_scores_give_no_ability(api, data):
+    noise = {"column": "noise", "better": "lower"}
+    scan = result(api.job("/v1/scans", json=data | {"trait": noise}))
+    tested = pd.DataFrame(api.items(f"/v1/scans/{scan['scan_id']}/markers"))
+    leading = tested.nsmallest(6, "p_value").marker.tolist()
+    trained = api.train(data, trait=noise, validation=GIVEN, known_markers=leading)
+    panel = result(choosing(api, trained))
+    assert set(panel["markers"][:6]) == set(leading)
+    assert abs(panel["predictive_ability"]) < 0.15
