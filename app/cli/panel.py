@@ -52,13 +52,21 @@ def panel(
 def _show(result: Json) -> None:
     for model in result["models"]:
         if model["sizes"]:
-            rows = ([f"{row['size']:,}", *(_ability(row, name) for name in FIGURES.values())] for row in model["sizes"])
-            show_table("\nPredictive ability for {trait}, by {method}:".format(**model), ["Markers", *FIGURES], rows)
+            _show_sizes(model)
     names = result["markers"]
     rest = ", and so on. Save them all with --output" if len(names) > LISTED else ""
     results.print(f"{len(names):,} markers: {', '.join(names[:LISTED])}{rest}.")
     warn(warnings_of(result))
     results.print(f"Panel: {result['panel_id']}")
+
+
+def _show_sizes(model: Json) -> None:
+    sizes = model["sizes"]
+    rows = ([f"{row['size']:,}", *(_ability(row, name) for name in FIGURES.values())] for row in sizes)
+    show_table("\nPredictive ability for {trait}, by {method}:".format(**model), ["Markers", *FIGURES], rows)
+    reasons = {row["undefined"][name] for row in sizes for name in FIGURES.values() if row[name] is None}
+    for reason in sorted(reasons):
+        results.print(f"Where there is a dash: {reason}")
 
 
 def _ability(row: Json, name: str) -> str:

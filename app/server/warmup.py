@@ -20,6 +20,7 @@ from models.imputation.copying import CopyingImputer
 from models.imputation.imputer import Imputer
 from models.methods import Ann, Blasso, Boosting, Elm, Forest, Gblup
 from models.numerics import sparse_cholesky
+from models.panels.covariance import MarkerCovariance
 from models.prediction.gaps import impute_training
 from models.prediction.predictor import Predictor
 from models.training.contract import Training
@@ -62,6 +63,7 @@ def warm_up_training() -> None:
     duplicate_labels(plants.population)
     marker_clusters(plants.population)
     sparse_cholesky.warm_up()
+    MarkerCovariance(plants.centred(dtype=np.float32), np.zeros(plants.markers)).times(np.ones(plants.markers))
     mapped = replace(genotypes.markers, chromosomes=["1"] * len(genotypes.markers))
     mapped = replace(mapped, positions=np.arange(len(mapped), dtype=float))
     CopyingImputer(genotypes.calls, mapped, genotypes.ploidy).fill(genotypes.calls)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from models.association.folds import PeaksInFolds
 from models.base.errors import DataError
+from models.base.notices import Notice, NoticeText
 from models.base.record import Record
 from models.genotypes import kernels
 from models.genotypes.alignment import AlleleSettings
@@ -32,6 +33,10 @@ from models.validation.uncertainty import summarise
 
 ENOUGH_SPLITS = 10  # after which a training's further repeats are skipped
 FITTING = CHOOSING = 0.35  # shares of a fold's progress
+
+CORRELATIONS = ("predictive_ability", "evenly_spaced_ability", "all_markers_ability", "agreement")
+NO_VALUES = Notice("panel_gets_no_values", "So few markers tell the model too little for it to give values.")
+NOT_MEASURED = Notice("not_measured", "No held-out set has three plants whose scores and predictions vary.")
 
 
 @dataclass(frozen=True)
@@ -202,6 +207,7 @@ class SizeAbility(BaseModel):
     agreement_se: float | None = None
     share_with_value: float | None = Field(None, description="Of the plants. The others' calls told too little")
     share_with_value_se: float | None = None
+    undefined: dict[str, NoticeText] = Field({}, description="Why a figure is null")
 
 
 def abilities_by_size(folds: list[FoldAbilities], splits: list[Split], sizes: list[int]) -> list[SizeAbility]:
@@ -211,6 +217,8 @@ def abilities_by_size(folds: list[FoldAbilities], splits: list[Split], sizes: li
     for place, size in enumerate(sizes):
         names = folds[0].figures if folds else {}
         columns = {name: np.array([fold.figures[name][place] for fold in folds]) for name in names}
-        figures, _ = summarise(columns, used)
-        abilities.append(SizeAbility(size=size, **figures))
+        figures, undefined = summarise(columns, used)
+        reason = NO_VALUES if "all_markers_ability" in figures else NOT_MEASURED
+        undefined |= {name: reason for name in CORRELATIONS if name not in figures}
+        abilities.append(SizeAbility(size=size, undefined=undefined, **figures))
     return abilities

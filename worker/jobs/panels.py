@@ -225,11 +225,11 @@ def _chance_warnings(setup: Setup, models: list[PanelModel]) -> list[Notice]:
     warnings = []
     for model, scored in zip(models, setup.validation.models, strict=False):
         ability = model.ability
-        assert ability
-        if ability.predictive_ability is not None:
-            noise = error_of_noise([scored.splits[index] for index in scored.tested])
-            if ability.predictive_ability > 2 * max(ability.predictive_ability_se or 0, noise):
-                continue
+        if not ability or ability.predictive_ability is None:
+            continue
+        noise = error_of_noise([scored.splits[index] for index in scored.tested])
+        if ability.predictive_ability > 2 * max(ability.predictive_ability_se or 0, noise):
+            continue
         warnings.append(
             Notice(
                 "chance_panel_ability",

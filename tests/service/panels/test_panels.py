@@ -8,6 +8,7 @@ import pytest
 
 from models.genotypes.simulation import simulate_f2
 from tests.support.api import RUST, failure, problem, result
+from tests.support.plants import EVALUATIONS, GENOTYPES, PHENOTYPES
 
 F2 = simulate_f2(plants=200, markers=600, seed=3)
 IDS = [f"P{number:03}" for number in range(200)]
@@ -103,6 +104,7 @@ def test_excluded_markers_stay_out_and_a_smaller_panel_is_the_start_of_a_larger(
 def test_a_panel_that_would_get_no_values_says_so(api, data):
     panel = result(choosing(api, api.train(data, imputation="mean")))
     assert panel["predictive_ability"] is None
+    assert "too little" in panel["models"][0]["ability"]["undefined"]["predictive_ability"]
     assert panel["notices"][0]["code"] == "panel_tells_too_little"
 
 
@@ -154,3 +156,16 @@ def test_peaks_of_a_scan_of_random_scores_give_no_ability(api, data):
     panel = result(choosing(api, trained))
     assert set(panel["markers"][:6]) == set(leading)
     assert abs(panel["predictive_ability"]) < 0.15
+
+
+def test_each_model_is_validated_by_its_own_method_with_its_trait_and_design(api):
+    trait = {"column": EVALUATIONS, "combine": "max", "better": "lower", "type": "ordinal", "resistant_at": 3}
+    methods = ["auto", {"name": "bayesb", "iterations": 200}, {"name": "elm", "hidden": 200, "select": {"trees": 10}}]
+    datasets = api.datasets(GENOTYPES, PHENOTYPES.assign(side=["east", "west"] * 100))
+    trained = api.train(datasets, trait=trait, methods=methods, design={"fixed": ["side"]}, validation={"folds": 2})
+    panel = result(choosing(api, *trained["leaderboard"]))
+    for model, row in zip(panel["models"], trained["leaderboard"], strict=True):
+        ability = model["ability"]
+        assert ability["all_markers_ability"] == pytest.approx(row["predictive_ability"], abs=1e-3)
+        assert ability["all_markers_ability_se"] == pytest.approx(row["predictive_ability_se"], abs=1e-3)
+        assert ability["agreement"] > 0.85

@@ -33,6 +33,7 @@ const MARKERS = [
   { ...numeric("call_rate", "Call rate", percent), meaning: "In the training plants." },
   { key: "required", label: "Had to be in", show: (required) => (required ? "Yes" : "") },
 ];
+const reasonsOf = (sizes) => [...new Set(sizes.flatMap((row) => SIZES.flatMap(({ key }) => row.undefined[key] ?? [])))];
 const traitsOf = ({ models }) => models.map(({ trait }) => trait).join(", ");
 
 export async function panelForm({ query }) {
@@ -76,7 +77,8 @@ export const panelView = ({ id, query }) => jobView(id, "Marker panel", "panels"
     warnings(warningsOf(result)),
     validated.length > 0 ? charts(job) : note("This panel's ability was not measured."),
     validated.map(({ trait, method, sizes }) =>
-      card(`By size: ${trait}, by ${method}`, table(`Sizes for ${trait}`, SIZES, sizes), legend(SIZES))),
+      card(`By size: ${trait}, by ${method}`, table(`Sizes for ${trait}`, SIZES, sizes),
+        reasonsOf(sizes).map((reason) => note(`Where there is a dash: ${reason}`)), legend(SIZES))),
     sheet({
       title: "Markers",
       path: `panels/${id}/markers`,
