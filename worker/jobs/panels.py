@@ -112,7 +112,7 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         seed=request.seed,
     )
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(settings["validation"].columns))
-    peaks = peaks_in_folds(context, request, cohort)
+    peaks = peaks_in_folds(context.store, request, cohort, model.created_at)
     return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks)
 
 

@@ -77,7 +77,7 @@ def set_up(context: Context) -> Setup:
     cohort = load_cohort(context, request, genotypes, admit)
     are_groups = bool(request.validation and request.validation.columns)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
-    peaks = peaks_in_folds(context, request, cohort)
+    peaks = peaks_in_folds(store, request, cohort, context.job.created_at)
     if peaks and cohort.splits:
         admit_scan(Budget.of_worker(Settings()), genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
         cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])

@@ -1,21 +1,21 @@
 """Which of a training's known markers an earlier scan of the same trait and plants put forward."""
 
+from datetime import datetime
+
 import numpy as np
 
 from app.features.trainings.schemas import TrainingRequest
+from app.store import Store
 from app.store.scans import earlier_scans
 from models.association.folds import PeaksInFolds
 from worker.jobs.trainings.cohort import Cohort
-from worker.steps import Context
 
 
-def peaks_in_folds(context: Context, request: TrainingRequest, cohort: Cohort) -> PeaksInFolds | None:
+def peaks_in_folds(store: Store, request: TrainingRequest, cohort: Cohort, trained_at: datetime) -> PeaksInFolds | None:
     """Return how folds choose such markers anew, with the settings of the newest scan that found any."""
     if not request.known_markers:
         return None
-    scans = earlier_scans(
-        context.store, request.trait.name, cohort.ids, cohort.observations.value, before=context.job.created_at
-    )
+    scans = earlier_scans(store, request.trait.name, cohort.ids, cohort.observations.value, before=trained_at)
     finders = [scan for scan in scans if not set(scan.leading).isdisjoint(request.known_markers)]
     if not finders:
         return None
