@@ -190,7 +190,7 @@ def _copy(
     forward = np.zeros((len(distances) + 1, states), np.float32)  # its first row comes before any block
     switches = np.empty(len(distances), np.float32)
     costs = np.empty(states, np.uint16)
-    backward = np.empty(states, np.float32)
+    backward = np.empty((2, states), np.float32)  # blocks take turns, since a loop in place is not vectorised
     weights = np.empty(states, np.float32)
     allowed = np.zeros(states, np.float32)
 
@@ -238,11 +238,13 @@ def _copy(
             total = np.float32(1e-30)
             weight = zero
             for state in range(states):
-                later = backward[state] * stay + arrive
-                weights[state] = forward[block + 1, state] * later
-                weight += weights[state]
-                backward[state] = later * likelihoods[block, state]
-                total += backward[state]
+                later = backward[(block + 1) % 2, state] * stay + arrive
+                through = forward[block + 1, state] * later
+                onward = likelihoods[block, state] * later
+                weights[state] = through
+                backward[block % 2, state] = onward
+                weight += through
+                total += onward
             stay = (one - switches[block]) / total
             arrive = switches[block] / np.float32(plants)
 
