@@ -230,7 +230,8 @@ def _take_repeated_calls(reference: Genotypes, aligned: Genotypes) -> list[Notic
             np.copyto(calls, known, where=calls == MISSING)
     warning = Notice(
         "differs_from_reference",
-        "{count:,} samples disagree with the reference's of the same ID, and were filled as other plants: {samples}.",
+        "In {count:,} of the samples the calls disagree with the reference's of the same ID, so those were not "
+        "taken: {samples}.",
         count=len(swaps),
         samples=swaps,
     )
@@ -269,7 +270,7 @@ def _warnings(report: ImputationReport) -> list[str]:
         warnings.append(
             Notice(
                 "unfilled_samples",
-                "{count:,} samples have too few calls to tell the rest from, so their gaps stay: {samples}.",
+                "Gaps stay in {count:,} of the samples, whose calls are too few to tell the rest from: {samples}.",
                 count=len(report.unfilled_samples),
                 samples=report.unfilled_samples,
             )
@@ -278,7 +279,7 @@ def _warnings(report: ImputationReport) -> list[str]:
         warnings.append(
             Notice(
                 "unfilled_markers",
-                "{count:,} markers have a call in under {fewest} of the plants learned from, so their gaps stay: "
+                "Gaps stay at {count:,} of the markers, where under {fewest} plants to learn from have a call: "
                 "{markers}.",
                 count=len(report.unfilled_markers),
                 fewest=FEWEST_CALLS,

@@ -41,6 +41,7 @@ def start(context: Context) -> Done:
     if datasets[0].kind == "genotypes":
         admit_merge(Budget.of_worker(Settings()), datasets)
         data, batches, warnings = _genotypes(context, request, datasets, aliases)
+        warnings += _on_imputed_dosages(datasets)
         first = understood_of(datasets[0])
         inherited = Understood(coding=first.coding, coding_declared=not coding_is_assumed(first))
     else:
@@ -90,6 +91,12 @@ def _genotypes(
         )
         whole = merged.genotypes
     return whole, reports, warnings
+
+
+def _on_imputed_dosages(datasets: list[Dataset]) -> list[Notice]:
+    """Return the batches' warnings that some of their dosages are imputed, which hold for the whole too."""
+    notices = (Notice.of_text(text) for dataset in datasets for text in understood_of(dataset).warnings)
+    return [notice for notice in notices if notice.code == "imputed_dosages"]
 
 
 def _phenotypes(

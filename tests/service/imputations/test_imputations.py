@@ -6,6 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from app.features.imputations.job import admit_imputation
+from app.runtime.budget import Budget
+from app.store.tables import Dataset
+from models.base.errors import DataError
 from tests.support.api import failure, problem, result
 from tests.support.plants import GENOTYPES, PHENOTYPES, SEEDLINGS, mapped, plink
 
@@ -64,6 +68,8 @@ def test_a_panel_is_put_on_the_markers_and_alleles_of_its_reference(embedded):
     markers = api.items(f"/v1/datasets/{turned['dataset_id']}/markers")
     assert [marker["counted_allele"] for marker in markers] == ["A"] * 200 + ["G"]
     assert turned["own_calls_accuracy"]["plants"] > 30
+    both = result(api.job("/v1/merges", json={"datasets": [reference, plain["dataset_id"]]}))
+    assert [notice["code"] for notice in both["notices"]] == ["imputed_dosages"]
 
     unnamed = api.dataset("genotypes", panel)
     assert "`trust_coding`" in failure(impute(api, genotypes=unnamed, reference=reference))
@@ -77,3 +83,13 @@ def test_a_request_names_two_different_datasets_of_genotypes(embedded):
     ids = api.datasets(GENOTYPES, PHENOTYPES)
     for reference, status in (ids["genotypes"], 422), (ids["phenotypes"], 422), ("ds_0", 404):
         problem(api.post("/v1/imputations", json={"genotypes": ids["genotypes"], "reference": reference}), status)
+
+
+def test_a_small_panel_is_admitted_by_the_size_of_its_result():
+    def sized(samples, markers):
+        return Dataset(summary={"files": [], "understood": {}, "samples": samples, "markers": markers})
+
+    budget = Budget(3600, 2e9, threads=2)
+    admit_imputation(budget, sized(10_000, 400), None)
+    with pytest.raises(DataError, match="Imputing 10,000 samples x 50,000 markers would need"):
+        admit_imputation(budget, sized(10_000, 400), sized(500, 50_000))
