@@ -132,7 +132,7 @@ class _Filling:
         dosages = self.genotypes.calls.astype(np.float32)
         gaps = np.zeros(len(dosages), int)  # that each plant had filled
         moments = np.zeros((3, len(self.columns)))  # the count, sum and sum of squares of each marker's filled dosages
-        unfilled = []
+        unfilled: list[str] = []
         for rows, calls, expected, is_known in self._imputed_blocks():
             fillable = (calls < 0) & is_known[:, None]
             filled = np.where(fillable, self._as_fractions(expected), np.float32(MISSING))
@@ -224,7 +224,7 @@ def _take_repeated_calls(reference: Genotypes, aligned: Genotypes) -> list[Notic
             continue
         known = reference.calls[row_of[id]]
         differences = np.abs(calls - known)[(calls >= 0) & (known >= 0)]
-        if is_possible_swap(np.count_nonzero(differences <= 0.5), len(differences), SAME_PLANT):
+        if is_possible_swap(int(np.sum(differences <= 0.5)), len(differences), SAME_PLANT):
             swaps.append(id)
         elif len(differences) >= FEWEST_CALLS:
             np.copyto(calls, known, where=calls == MISSING)

@@ -32,6 +32,7 @@ UNCALLED_COST = 0.5  # a reference plant's gap costs this share of what the mark
 DENSE = 0.8  # the shares of calls at which the settings are learned
 SPARSE = 0.1
 TRIAL_CALLS = 20_000  # that the settings are learned from
+FACTORS = np.array([[2, 1], [1 / 2, 1], [1, 1.6], [1, 1 / 1.6], [1.5, 1], [1 / 1.5, 1]])  # of the rate and sharpness
 ROWS_AT_ONCE = 256
 
 
@@ -130,7 +131,7 @@ class CopyingImputer:
 
         best = np.log([0.03 * np.sqrt(share), 6.0])
         least = error(best)
-        for move in np.log([[2, 1], [1 / 2, 1], [1, 1.6], [1, 1 / 1.6], [1.5, 1], [1 / 1.5, 1]]):
+        for move in np.log(FACTORS):
             for _ in range(6):
                 tried = error(best + move)
                 if tried >= 0.999 * least:
