@@ -14,7 +14,8 @@ from app.runtime.budget import Budget
 from app.store.summaries import size_of, summary_of
 from app.store.tables import Dataset, Lane, Model, Product
 from models.base.notices import Notice
-from models.numerics.cost import Cost
+from models.imputation.imputer import imputer_cost
+from models.numerics.cost import Cost, Sizes
 from models.prediction.predictor import CANDIDATES_AT_ONCE
 
 # Bytes at the peak, as measured.
@@ -32,9 +33,9 @@ def admit_json(budget: Budget, size: int, values: int) -> None:
     budget.require(Cost(bytes=PER_JSON_BYTE * size + PER_JSON_VALUE * values), READING_JSON, SEND_LESS_JSON)
 
 
-def admit_scoring(budget: Budget, model: Model, candidates: int, call_bytes: int = 0) -> None:
+def admit_scoring(budget: Budget, model: Model, candidates: int, call_bytes: int = 0, have_gaps: bool = False) -> None:
     """Refuse candidates that the predict route has read, if it could not score them."""
-    cost = Cost(bytes=loaded_bytes(model) + call_bytes + _bytes_to_score(model, candidates))
+    cost = Cost(bytes=loaded_bytes(model) + call_bytes + _bytes_to_score(model, candidates, have_gaps))
     if not budget.allows(cost):  # wording a notice would slow every prediction
         work = Notice("scoring_size", "Scoring {samples:,} samples with this model", samples=candidates)
         budget.require(cost, work, USE_LESS_DATA)
@@ -43,7 +44,12 @@ def admit_scoring(budget: Budget, model: Model, candidates: int, call_bytes: int
 def scoring_bytes(inputs: Sequence[Product]) -> float:
     """Return the memory that a job takes to score its candidates, with one of its models at a time."""
     candidates = count_candidates(inputs)
-    return max(_bytes_to_score(model, candidates) for model in inputs if isinstance(model, Model))
+    genotypes = [summary_of(each) for each in inputs if isinstance(each, Dataset) and each.kind == "genotypes"]
+
+    def have_gaps(model: Model) -> bool:
+        return any(each.missing_calls or (each.markers or 0) < size_of(model).markers for each in genotypes)
+
+    return max(_bytes_to_score(model, candidates, have_gaps(model)) for model in inputs if isinstance(model, Model))
 
 
 def count_candidates(inputs: Sequence[Product]) -> int:
@@ -51,9 +57,11 @@ def count_candidates(inputs: Sequence[Product]) -> int:
     return max(summary_of(dataset).rows for dataset in inputs if isinstance(dataset, Dataset))
 
 
-def _bytes_to_score(model: Model, candidates: int) -> float:
-    block = min(candidates, CANDIDATES_AT_ONCE) * size_of(model).markers
-    return PER_CALL_SCORED * block + PER_PREDICTION * candidates
+def _bytes_to_score(model: Model, candidates: int, have_gaps: bool) -> float:
+    size = size_of(model)
+    block = min(candidates, CANDIDATES_AT_ONCE) * size.markers
+    imputing = imputer_cost(Sizes(size.plants, size.markers)).bytes + size.plants * size.markers if have_gaps else 0
+    return PER_CALL_SCORED * block + PER_PREDICTION * candidates + imputing
 
 
 PREDICTION = JobKind(

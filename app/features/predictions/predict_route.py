@@ -28,8 +28,10 @@ from app.runtime.problems import Refusal
 from app.runtime.scratch import scratch_folder
 from app.store import Store
 from app.store.models import in_memory, predictor_of
+from app.store.summaries import size_of
 from app.store.tables import Model
 from models.genotypes.alignment import AlleleSettings
+from models.genotypes.genotypes import Genotypes
 from models.methods.gblup import GblupFit
 from models.training.posterior_fit import PosteriorFit
 
@@ -149,7 +151,7 @@ def _read_files(store: Store, budget: Budget, model: Model, form: PredictForm) -
             return Scorer(partial(classify_table, store, model, table))
         options = form.options.model_copy(update={"ploidy": form.ploidy or genomic_view(model).ploidy})
         genotypes, understood = read_genotypes(uploads, options)
-        admit_scoring(budget, model, len(genotypes.samples), genotypes.calls.nbytes)
+        admit_scoring(budget, model, len(genotypes.samples), genotypes.calls.nbytes, _have_gaps(genotypes, model))
         coding = coding_to_reuse(predictor_of(store, model).training, genotypes, understood)
         if coding:
             genotypes, understood = read_genotypes(uploads, options.model_copy(update={"coding": coding}))
@@ -167,8 +169,14 @@ def _read_json(store: Store, budget: Budget, model: Model, content: bytes) -> Sc
     rows = [sample.calls for sample in body.samples]
     panel = predictor_of(store, model).panel
     genotypes, understood = decode_request(ids, body.markers, rows, panel, body.coding, body.strand)
-    have_gaps = len(genotypes.markers) < len(panel.means) or bool(genotypes.calls.min() < 0)
+    have_gaps = _have_gaps(genotypes, model)
+    if have_gaps:
+        admit_scoring(budget, model, len(ids), have_gaps=True)
     return Scorer(partial(score, store, model, genotypes, understood, body), have_gaps)
+
+
+def _have_gaps(genotypes: Genotypes, model: Model) -> bool:
+    return len(genotypes.markers) < size_of(model).markers or bool(genotypes.calls.min() < 0)
 
 
 def _valid(validate: Callable[[Any], T], sent: Any) -> T:

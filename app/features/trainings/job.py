@@ -14,13 +14,17 @@ from app.jobs.estimates import (
 )
 from app.jobs.kinds import JobKind
 from app.runtime.budget import Budget
+from app.store.summaries import summary_of
 from app.store.tables import Dataset, Lane
 from models.base.notices import Notice
 from models.genotypes.relatives import duplicates_cost
+from models.imputation.imputer import imputer_cost
 from models.methods import BASELINE, DEFAULTS
 from models.numerics.cost import Cost, Sizes
 from models.training.mixed_fit import products_cost
 from models.tuning.estimator import Estimator
+
+PER_CALL_IMPUTED = 7  # bytes: the calls, the imputer's copy, its dosages as floats, and the filled calls
 
 
 def admit_training(
@@ -35,13 +39,16 @@ def admit_training(
     )
     calls = Cost(SECONDS_PER_CALL * sizes.samples * sizes.inputs, sizes.samples * sizes.inputs)
     shared = calls.beside(loading + duplicates_cost(sizes) + products_cost(sizes))
+    imputing = Cost()
+    if request.imputation != "mean" and summary_of(genotypes).missing_calls:
+        imputing = imputer_cost(sizes).beside(Cost(bytes=loading.bytes + PER_CALL_IMPUTED * calls.bytes))
     fits = partial(
         fitting_cost, sizes=sizes, validation=request.validation, given_folds=given_folds, threads=budget.threads
     )
 
     def cost(methods: Sequence[Estimator]) -> Cost:
         baseline = Cost() if BASELINE in methods else fits([BASELINE])
-        return shared.beside(fits(methods) + baseline)
+        return imputing + shared.beside(fits(methods) + baseline)
 
     total = cost(request.methods)
     if budget.allows(total):
