@@ -47,7 +47,7 @@ def warm_up_predictions(fractional: bool = False) -> None:
     genotypes, y = _example()
     candidates = replace(genotypes, calls=genotypes.calls.astype(np.float32)) if fractional else genotypes
     panel, plants, _ = QualityControl().freeze(genotypes, np.arange(len(y)))
-    panel, plants = impute_training(panel, plants)
+    plants = impute_training(panel, plants)
     few_calls = np.full_like(candidates.calls[:2], MISSING)
     few_calls[0, :4] = few_calls[1, :3] = 1
     Imputer(candidates.calls, candidates.markers, candidates.ploidy).fill_and_rate(few_calls)

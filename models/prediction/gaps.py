@@ -1,6 +1,5 @@
 """Plants with gaps in their calls: imputing them from training plants, and what their calls leave unknown."""
 
-from dataclasses import replace
 from threading import Lock
 from typing import Literal
 
@@ -28,18 +27,17 @@ def imputer_of(panel: Panel, training: Plants) -> Imputer:
     return Imputer(np.maximum(calls, MISSING, out=calls), panel.markers, panel.ploidy)
 
 
-def impute_training(panel: Panel, plants: Plants) -> tuple[Panel, Plants]:
-    """Return all of a population's plants imputed from each other, and the panel with their new means."""
+def impute_training(panel: Panel, plants: Plants) -> Plants:
+    """Return all of a population's plants, each imputed from the others."""
     calls = plants.population.calls
     if calls.min() >= 0:
-        return panel, plants
+        return plants
     filled = _with_dosages(calls, imputer_of(panel, plants).fill_reference(), panel.ploidy)
     imputed = Population(filled, panel.means, panel.ploidy, np.ones(len(calls))).plants()
     # Expected dosages vary by just as much as they explain.
     explained = (imputed.self_kinship() - plants.self_kinship()).sum() * plants.population.scale
     doubt = np.clip(1 - explained / plants.missing_total(panel.variances).sum(), 0, 1)
-    means = panel.means + imputed.transposed_times(np.full(len(calls), 1 / len(calls)))
-    return replace(panel, means=means), Population(filled, means, panel.ploidy, np.full(len(calls), doubt)).plants()
+    return Population(filled, panel.means, panel.ploidy, np.full(len(calls), doubt)).plants()
 
 
 def impute_candidates(imputer: Imputer, panel: Panel, calls: np.ndarray) -> Plants:

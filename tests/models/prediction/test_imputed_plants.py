@@ -45,7 +45,8 @@ def test_a_held_out_group_is_not_imputed_from_itself():
     truth = np.vstack([families(random, 60, 200, parents=2) for _ in range(2)])
     calls = np.where(random.random(truth.shape) < 0.3, -1, truth).astype(np.int8)
     genotypes = Genotypes(list(map(str, range(120))), Markers.named(list(map(str, range(200)))), calls, 2)
-    panel, plants = impute_training(*QualityControl(min_allele_frequency=0).freeze(genotypes, np.arange(120))[:2])
+    panel, plants, _ = QualityControl(min_allele_frequency=0).freeze(genotypes, np.arange(120))
+    plants = impute_training(panel, plants)
     centred = truth[60:, list(map(int, panel.markers.names))] - panel.means
     family = Split(1, "second", np.arange(60), np.arange(60, 120))
     with_sibs, without = (HeldOutPlants(panel, plants, are_groups).of(family) for are_groups in (False, True))

@@ -39,8 +39,9 @@ def test_a_model_carries_its_estimates_and_provenance(api, datasets, trained, mo
 def test_marker_effects_add_up_to_breeding_values(api, models):
     path = f"/v1/models/{models['gblup']}/effects"
     effects = pd.DataFrame(api.items(path)).set_index("marker")
-    sums = (GENOTYPES - 2 * effects.frequency).fillna(0) @ effects.effect
-    predictions = api.score(models["gblup"], GENOTYPES)["predictions"]
+    complete = GENOTYPES.fillna(0)
+    sums = (complete - 2 * effects.frequency) @ effects.effect
+    predictions = api.score(models["gblup"], complete)["predictions"]
     assert [row["breeding_value"] for row in predictions] == pytest.approx(list(sums), abs=1e-5)
 
     first = api.json(path, limit=150)

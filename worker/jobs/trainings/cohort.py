@@ -91,7 +91,7 @@ def assemble(
     admit(Sizes(len(ids), plants.markers), 0 if folds is None else len(set(folds)))
     known_markers = known_columns(request.known_markers, genotypes, panel)
     if request.imputation != "mean":
-        panel, plants = impute_training(panel, plants)
+        plants = impute_training(panel, plants)
     values = plant_values(sheet, ids, request.design, MarkerTest(plants), progress)
     grouping = Grouping.of(plants, groups, families)
     is_calibrated = values.trait.resistant_at is not None
