@@ -2,7 +2,7 @@
 
 Each standardised marker is regressed on a few of those before it in the order of linkage (Vecchia 1988), which are
 chosen one at a time. That gives a sparse triangular A, and innovations r = Ax that linkage leaves unexplained.
-Relatives share innovations all over the genome, so r ~ N(0, I + BB'), with B from their principal components.
+Relatives share innovations all over the genome, so r ~ N(0, I + BB'), with B = AW from their principal components.
 
 The gaps' conditional mean minimises |Ax - Bz|^2 + |z|^2. Sweeps over the gaps (successive over-relaxation) take turns
 with solving for z. Plants go side by side in the lanes of a vector, and no lane sees another.
@@ -28,6 +28,7 @@ SKETCH = 4096  # markers, from which the relatives are found
 RELAXATION = 1.2
 ROUNDS = 2.0  # for each gap that a row has to a call
 MOST_ROUNDS = 16
+START_RIDGE = 5.0  # of the regression of a row's calls on W, which gives z its first value
 
 
 class Field:
@@ -40,30 +41,39 @@ class Field:
         self._by_row, sketch = _regressions(reference)
         self._by_column = self._by_row.tocsc()
         self._steps = (RELAXATION / self._by_row.power(2).sum(axis=0)).astype(np.float32)
-        self._loadings, self._variances = _components(reference, self._by_row, sketch)
+        self._directions, self._variances = _components(reference, self._by_row, sketch)
+        self._loadings = self._by_row @ self._directions
+        self._spectrum, self._axes = np.linalg.eigh(self._directions.T @ self._directions)
 
     def estimate(self, calls: np.ndarray) -> np.ndarray:
-        """Return float32 rows that hold the conditional means where the calls have gaps."""
-        estimates = np.zeros(calls.shape, np.float32)
+        """Return two float32 estimates of the rows' gaps: the conditional means, and what relatives alone suggest."""
+        estimates = np.zeros((2, *calls.shape), np.float32)
         for rows in blocks(len(calls), WIDTH):
             dosages, gaps = _to_lanes(calls[rows], self._columns, self._means, self._deviations)
-            self._solve(dosages, gaps)
-            _from_lanes(dosages, self._columns, self._means, self._deviations, estimates[rows])
+            from_relatives = self._solve(dosages, gaps)
+            for lanes, estimate in zip((dosages, from_relatives), estimates, strict=True):
+                _from_lanes(lanes, self._columns, self._means, self._deviations, estimate[rows])
         return estimates
 
-    def _solve(self, dosages: np.ndarray, gaps: np.ndarray) -> None:
+    def _solve(self, dosages: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Fill the gaps in place, and return the first Wz. Sweeps alone would hardly carry it into a long gap."""
         rows = self._by_row
         columns = self._by_column
         residuals = np.empty_like(dosages)
-        missing = _start(rows.indptr, rows.indices, rows.data, dosages, gaps, residuals)
+        missing = np.ones(len(gaps), np.float32) @ gaps / len(gaps)
+        along_axes = self._axes.T @ (self._directions.T @ dosages)
+        scores = self._axes @ (along_axes / (self._spectrum[:, None] * (1 - missing) + START_RIDGE))
+        from_relatives = self._directions @ scores
+        _start(rows.indptr, rows.indices, rows.data, from_relatives.copy(), dosages, gaps, residuals)
         rounds = np.minimum(np.ceil(ROUNDS * missing / (1.001 - missing) + 0.5), MOST_ROUNDS)
-        scores = np.zeros((len(self._variances), WIDTH), np.float32)
         for done in range(int(rounds.max())):
-            change = (self._loadings.T @ residuals - scores) / (1 + self._variances[:, None])
-            scores += change
-            residuals -= self._loadings @ change
+            if done:
+                change = (self._loadings.T @ residuals - scores) / (1 + self._variances[:, None])
+                scores += change
+                residuals -= self._loadings @ change
             active = (done < rounds).astype(np.float32)
             _sweep(columns.indptr, columns.indices, columns.data, self._steps, active, dosages, gaps, residuals)
+        return from_relatives
 
 
 def _regressions(reference: Reference) -> tuple[sparse.csr_array, np.ndarray]:
@@ -96,10 +106,11 @@ def _sparse(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_
 
 
 def _components(reference: Reference, factor: sparse.csr_array, sketch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return B, and the diagonal that B'B is. A component keeps only its variance above that of noise."""
+    """Return W, for B = AW, and the diagonal that B'B is. A component keeps only its variance above that of noise."""
     markers, plants = reference.steps.shape
     by_plant = leading_components(sketch, min(plants // PLANTS_PER_COMPONENT + 1, MOST_COMPONENTS))
-    leading = factor @ np.vstack([reference.dosages(block) @ by_plant for block in blocks(markers, 1024)])
+    directions = np.vstack([reference.dosages(block) @ by_plant for block in blocks(markers, 1024)])
+    leading = factor @ directions
     variances, rotation = np.linalg.eigh((leading.T @ leading).astype(np.float64) / plants)
 
     # In the spiked model (Paul 2007), a true excess s shows as (1 + s)(1 + c / s), along a partly wrong direction.
@@ -109,8 +120,8 @@ def _components(reference: Reference, factor: sparse.csr_array, sketch: np.ndarr
     middle = variances[real] / noise - 1 - c
     excess = (middle + np.sqrt(np.maximum(middle**2 - 4 * c, 0))) / 2
     excess *= np.maximum(1 - c / excess**2, 0) / (1 + c / excess)
-    loadings = leading @ (rotation[:, real] * np.sqrt(excess / variances[real] / plants)).astype(np.float32)
-    return loadings, excess.astype(np.float32)
+    directions = directions @ (rotation[:, real] * np.sqrt(excess / variances[real] / plants)).astype(np.float32)
+    return directions, excess.astype(np.float32)
 
 
 @kernel
@@ -210,28 +221,27 @@ def _start(
     starts: np.ndarray,
     columns: np.ndarray,
     weights: np.ndarray,
+    expected: np.ndarray,
     dosages: np.ndarray,
     gaps: np.ndarray,
     residuals: np.ndarray,
-) -> np.ndarray:
-    """Fill each gap from its predictors, set `residuals` to Ax, and return each lane's share of gaps."""
-    one = spread(np.float32(1))
+) -> None:
+    """Fill each gap from Wz and its predictors, and set `residuals` to A(x - Wz). `expected` goes from Wz to x - Wz."""
     zero = spread(np.float32(0))
-    counts = zero
+    minus = spread(np.float32(-1))
     for marker in range(len(dosages)):
         here = marker * WIDTH
         last = starts[marker + 1] - 1
         total = zero
         for entry in range(starts[marker], last):
-            total = add_product(total, spread(weights[entry]), load(dosages, columns[entry] * WIDTH))
-        gap = load(gaps, here)
-        dosage = add_product(load(dosages, here), add_product(zero, gap, spread(np.float32(-1) / weights[last])), total)
+            total = add_product(total, spread(weights[entry]), load(expected, columns[entry] * WIDTH))
+        from_relatives = load(expected, here)
+        guess = add_product(from_relatives, spread(np.float32(-1) / weights[last]), total)
+        dosage = add_product(load(dosages, here), load(gaps, here), guess)
+        own = add_product(dosage, minus, from_relatives)
         store(dosages, here, dosage)
-        store(residuals, here, add_product(total, spread(weights[last]), dosage))
-        counts = add_product(counts, gap, one)
-    missing = np.empty(WIDTH, np.float32)
-    store(missing, 0, counts)
-    return missing / len(dosages)
+        store(expected, here, own)
+        store(residuals, here, add_product(total, spread(weights[last]), own))
 
 
 @kernel

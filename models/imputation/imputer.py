@@ -134,7 +134,7 @@ class _Learned:
         def fill_part(part: tuple[np.ndarray, Calibration]) -> None:
             some, calibration = part
             own = calls[some]
-            dosages[some] = self._expected(own, selves[some], field.estimate(own), calibration)
+            dosages[some] = self._expected(own, selves[some], list(field.estimate(own)), calibration)
 
         in_parallel(fill_part, parts)
 
@@ -144,7 +144,9 @@ class _Learned:
         length = np.clip(markers // SEGMENTS, *SEGMENT_LIMITS)
         rates, unseen = self._by_segment(calls, rows, max(markers // length, 1))
         errors = np.minimum.accumulate([1, *(self._trials.scattered(rate).error for rate in RATES)])
-        unknown = np.interp(rates, [0, *RATES], errors) * unseen
+        # Where a row has no calls, those elsewhere still tell who its relatives are.
+        by_relatives = self._trials.recovered_from_half * np.sqrt(np.minimum(2 * rates.mean(axis=1, keepdims=True), 1))
+        unknown = np.minimum(np.interp(rates, [0, *RATES], errors), 1 - by_relatives) * unseen
         return np.maximum(1 - unknown.sum(axis=1), 0)
 
     def fill_by_kriging(
@@ -161,7 +163,7 @@ class _Learned:
             odds[alike] *= ratio
             for block in blocks(len(alike), ROWS_AT_ONCE):
                 some = rows[alike[block]]
-                dosages[some] = self._expected(calls[some], selves[some], estimates[alike[block]], calibration)
+                dosages[some] = self._expected(calls[some], selves[some], [estimates[alike[block]]], calibration)
         dosages[rows[rates == 0]] = self._means
         unseen = self._by_segment(calls, rows, 1)[1][:, 0]
         return np.maximum(1 - unseen / (1 + odds), 0) * (rates > 0)
@@ -174,11 +176,10 @@ class _Learned:
         return _count_gaps(calls, rows, reference.columns.astype(np.uint32), variances / variances.sum(), edges)
 
     def _expected(
-        self, calls: np.ndarray, selves: np.ndarray, linear: np.ndarray, calibration: Calibration
+        self, calls: np.ndarray, selves: np.ndarray, estimates: list[np.ndarray], calibration: Calibration
     ) -> np.ndarray:
-        estimates = [linear]
         if self._copying:
-            estimates.append(np.where(self._copying.placed, self._copying.fill(calls, selves), linear))
+            estimates.append(np.where(self._copying.placed, self._copying.fill(calls, selves), estimates[0]))
         return calibration.fill(calls, self._means, estimates)
 
     @cached_property
@@ -196,7 +197,7 @@ def _refill(reference: Reference, calls: np.ndarray, ploidy: int) -> None:
 
     def refill_plants(plants: slice) -> None:
         own = calls[reference.rows[plants]]
-        reference.refill(plants, np.where(own < 0, field.estimate(own).clip(0, ploidy), own))
+        reference.refill(plants, np.where(own < 0, field.estimate(own)[0].clip(0, ploidy), own))
 
     for _ in range(np.searchsorted(REFILLS, missing)):
         field = Field(reference)

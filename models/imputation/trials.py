@@ -3,6 +3,7 @@
 The Gaussian imputers are learned again without the plants on trial, and copying is barred from the plant itself.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -46,7 +47,7 @@ class _Hidden:
     shown: np.ndarray
     markers: np.ndarray
     means: np.ndarray  # of every marker, without these plants
-    estimates: np.ndarray
+    estimates: list[np.ndarray]
 
 
 class Trials:
@@ -74,14 +75,18 @@ class Trials:
         """Return the field's calibration for rows that have this share of the calls, at random."""
         if rate not in self._by_rate:
             random = np.random.default_rng(0)
-            trials = []
-            for (rows, rest), field in zip(self._folds, self._fields, strict=True):
-                shown = self._calls[rows]
-                shown[random.random(shown.shape, np.float32) >= rate] = MISSING
-                estimates = field.estimate(shown)[:, self._reference.columns[self._stretches]]
-                trials.append(_Hidden(rows, shown, self._stretches, rest.means, estimates))
+            trials = self._on_field(lambda shape: random.random(shape, np.float32) >= rate, self._stretches)
             self._by_rate[rate] = self._calibration(trials, self._copying)
         return self._by_rate[rate]
+
+    @cached_property
+    def recovered_from_half(self) -> float:
+        """The share of variance that the field recovers from the first half of the genome, far from it."""
+        is_hidden = np.ones(self._calls.shape[1], bool)
+        is_hidden[self._reference.columns[self._stretches[: len(self._stretches) // 2]]] = False
+        last_quarter = self._stretches[len(self._stretches) * 3 // 4 :]
+        trials = self._on_field(lambda shape: np.broadcast_to(is_hidden, shape), last_quarter)
+        return 1 - self._calibration(trials, None).error
 
     def panel(self, size: int) -> tuple[Calibration, float]:
         """Return kriging's calibration for so many spaced markers, and by what factor it understates its own success.
@@ -110,6 +115,16 @@ class Trials:
         shape = max(SHAPES, key=recovered)
         return max([shape, *(replace(shape, floor=floor) for floor in OTHER_FLOORS)], key=recovered)
 
+    def _on_field(self, hide: Callable[[tuple[int, ...]], np.ndarray], markers: np.ndarray) -> list[_Hidden]:
+        """Return the folds' trials at some markers, without the calls that `hide` marks."""
+        trials = []
+        for (rows, rest), field in zip(self._folds, self._fields, strict=True):
+            shown = self._calls[rows]
+            shown[hide(shown.shape)] = MISSING
+            estimates = field.estimate(shown).take(rest.columns[markers], axis=2)
+            trials.append(_Hidden(rows, shown, markers, rest.means, list(estimates)))
+        return trials
+
     def _on_panel(self, size: int, taper: Taper) -> tuple[list[_Hidden], float]:
         """Return the folds' trials, and the mean share that kriging expected to explain."""
         trials = []
@@ -122,7 +137,7 @@ class Trials:
             shown[:, columns] = self._calls[np.ix_(rows, columns)]
             kriging = Kriging(rest, self._places, taper)
             estimates, expected = kriging.at_targets(shown)
-            trials.append(_Hidden(rows, shown, kriging.targets, rest.means, estimates))
+            trials.append(_Hidden(rows, shown, kriging.targets, rest.means, [estimates]))
             shares.append(expected.mean())
         return trials, float(np.mean(shares))
 
@@ -137,10 +152,10 @@ class Trials:
         for trial in trials:
             columns = self._reference.columns[trial.markers]
             truth = self._calls[np.ix_(trial.rows, columns)]
-            layers = [truth, np.broadcast_to(trial.means[trial.markers], truth.shape), trial.estimates]
+            layers = [truth, np.broadcast_to(trial.means[trial.markers], truth.shape), *trial.estimates]
             if copying:
                 copied = copying.fill(trial.shown, trial.rows)[:, columns]
-                layers.append(np.where(copying.placed[columns], copied, trial.estimates))
+                layers.append(np.where(copying.placed[columns], copied, trial.estimates[0]))
             hidden = (truth >= 0) & (trial.shown[:, columns] < 0)
             parts.append([layer[hidden] for layer in layers])
         return np.hstack(parts)

@@ -106,6 +106,19 @@ def test_unlinked_markers_are_not_said_to_tell_of_each_other():
         assert kept.mean() == pytest.approx(rate, abs=0.03)
 
 
+def test_relatives_fill_absent_chromosomes():
+    random = np.random.default_rng(0)
+    parents = random.binomial(1, 0.5, (6, 2, 600))
+    pairs = random.integers(6, size=(400, 2, 1))
+    inherited = random.integers(2, size=(400, 2, 20)).repeat(30, axis=2)
+    calls = parents[pairs, inherited, np.arange(600)].sum(axis=1).astype(np.int8)
+    truth = calls[REFERENCE:]
+    shown = np.where(np.arange(600) < 300, truth, MISSING).astype(np.int8)
+    dosages, kept = Imputer(calls[:REFERENCE], Markers.named(list(map(str, range(600)))), 2).fill_and_rate(shown)
+    assert recovered(truth, shown, dosages) > 0.3
+    assert kept.mean() == pytest.approx(0.5 + recovered(truth, shown, dosages) / 2, abs=0.06)
+
+
 def test_lost_chromosomes_keep_less_than_as_many_scattered_gaps():
     calls, markers = family(300, 600)
     truth = calls[REFERENCE:]
@@ -155,9 +168,9 @@ def test_the_fields_sweeps_approach_its_conditional_mean(monkeypatch):
     reference = Reference.of(calls[:REFERENCE], 2)
     model = field.Field(reference)
     shown = hidden(calls[REFERENCE:], 0.6)
-    usual = model.estimate(shown)
+    usual = model.estimate(shown)[0]
     monkeypatch.setattr(field, "ROUNDS", 100)
-    converged = model.estimate(shown)
+    converged = model.estimate(shown)[0]
 
     root = np.linalg.inv(model._by_row.toarray().astype(float))
     covariance = root @ (np.eye(200) + model._loadings @ model._loadings.T) @ root.T
