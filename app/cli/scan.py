@@ -76,10 +76,13 @@ def _show(result: Json) -> None:
     results.print(f"Significant markers: {result['significant_markers']:,}.")
     if result["peaks"]:
         show_table("\nPeaks:", PEAK_HEADINGS, map(_peak_cells, result["peaks"]))
-        if not all(peak["favourable_allele"] for peak in result["peaks"]):
-            results.print("Where no alleles are named, 'counted' is the one whose copies the file counts.")
     else:
         results.print("There is no peak. `roya train` can still predict the trait from many small genes.")
+    if result["regions"]:
+        title = "\nLinked regions, with one gene or many small ones:"
+        show_table(title, PEAK_HEADINGS, map(_peak_cells, result["regions"]))
+    if not all(peak["favourable_allele"] for peak in result["peaks"] + result["regions"]):
+        results.print("Where no alleles are named, 'counted' is the one whose copies the file counts.")
     warn(warnings_of(result))
     results.print(f"Scan: {result['scan_id']}")
 

@@ -1,5 +1,6 @@
 """A scan's job: load the plants as a training would, test the markers, and store their table."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,10 @@ def start(context: Context) -> Done:
     """Scan the request's markers, and return the scan."""
     request = SCAN.request_of(context.job)
     genotypes = context.store.dataset(request.genotypes, "genotypes")
-    budget = Budget.of_worker(Settings())
-    admit_scan(budget, genotypes)
+    admit = partial(admit_scan, Budget.of_worker(Settings()), request, genotypes)
+    admit()
     unsplit = request.model_copy(update={"validation": None})
-    cohort = load_cohort(
-        context, unsplit, genotypes, lambda sizes, _: admit_scan(budget, genotypes, sizes), find_families=False
-    )
+    cohort = load_cohort(context, unsplit, genotypes, lambda sizes, _: admit(sizes), find_families=False)
     settings = ScanSettings(**request.model_dump(include=set(ScanSettings.model_fields)))
     training = Training(cohort.observations, cohort.plants, cohort.known_markers, progress=context.progress)
     found = scan(training, cohort.panel.markers, settings, cohort.trait.sign)

@@ -28,7 +28,7 @@ async def start_scan(request: ScanRequest, starter: Starter) -> JobView:
 
 
 def _check(budget: Budget, store: Store, request: ScanRequest) -> None:
-    admit_scan(budget, check_data(store, request))
+    admit_scan(budget, request, check_data(store, request))
 
 
 @router.get("", response_model=Page[ScanView], responses=ALSO_CSV)

@@ -30,8 +30,7 @@ def manhattan(scan: ScanJob) -> Figure:
     table = along_the_genome(columns["marker"], columns["chromosome"], columns["position"])
     table["size"] = -np.log10(columns["best_p_value"])[table.index]
     tested = table.dropna(subset="size")
-    fdr = result.thresholds.fdr if result.settings.threshold == "fdr" else None
-    threshold = -np.log10(fdr or result.thresholds.bonferroni)
+    threshold = -np.log10(result.thresholds.chosen(result.settings))
     top = 1.12 * max(tested["size"].max(), threshold)
     shown = _visible(tested, top)
 

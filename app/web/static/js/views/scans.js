@@ -18,6 +18,9 @@ import { counted, decimal, dotted, finePercent, measure, NONE, percent, subjectO
 const SETTINGS = ["threshold", "significance", "max_peaks", "dominance", "leave_chromosome_out"];
 const MARKER_SETTINGS = ["known_markers", "imputation", "quality_control"];
 const TESTS = { additive: "Additive", counted_dominant: "Counted dominant", other_dominant: "Other dominant" };
+const ABOUT_PEAKS = "Each stands for a separate gene. Confirm one in other plants before you select on it alone.";
+const NO_PEAK = "No marker stands out as one large gene. A model can still predict the trait from many small ones.";
+const ABOUT_REGIONS = "These chromosomes affect the trait, but the data cannot tell one gene from many small ones.";
 
 const pValue = (p) => (p == null ? NONE : p < 0.001 ? p.toExponential(1) : p.toPrecision(2));
 const meaning = (column, text) => ({ ...column, meaning: text });
@@ -70,7 +73,7 @@ export async function scanForm({ query }) {
 
 export async function scanView({ id, query }) {
   const scan = await get(`scans/${id}`);
-  const { peaks, thresholds, settings } = scan;
+  const { peaks, regions, thresholds, settings } = scan;
   const train = async () => go(`train/${(await post("trainings", scan.training)).id}`);
   const byRate = settings.threshold === "fdr" && thresholds.fdr != null;
   const explained = peaks.reduce((sum, peak) => sum + peak.variance_explained, 0);
@@ -91,8 +94,8 @@ export async function scanView({ id, query }) {
         ? `${decimal(scan.inflation_with_whole_kinship)} with the whole kinship; 1 is chance` : "1 is chance"],
     ]),
     warnings(warningsOf(scan)),
-    card("Peaks", peaks.length ? peakTable(peaks)
-      : note("No marker stands out. A model can still predict the trait from many small genes.")),
+    card("Peaks", peaks.length ? peakTable("Peaks", peaks, ABOUT_PEAKS) : note(NO_PEAK)),
+    regions.length > 0 && card("Linked regions", peakTable("Linked regions", regions, ABOUT_REGIONS)),
     charts({ id: scan.job_id }),
     sheet({
       title: "Markers",
@@ -104,8 +107,5 @@ export async function scanView({ id, query }) {
   ];
 }
 
-const peakTable = (peaks) => [
-  note("Each stands for a separate gene or region. Confirm one in other plants before you select on it alone."),
-  table("Peaks", [{ key: "marker" }, ...filled(PLACE, peaks), ...PEAKS], peaks),
-  legend(PEAKS),
-];
+const peakTable = (title, rows, text) =>
+  [note(text), table(title, [{ key: "marker" }, ...filled(PLACE, rows), ...PEAKS], rows), legend(PEAKS)];
