@@ -25,8 +25,6 @@ class Findings(BaseModel):
 
     scan_id: str
     settings: ScanSettings
-    known_markers: list[str]  # which the scan itself fitted
-    peaks: list[str]
     leading: list[str]  # the markers at the top of its table, with the peaks among them
 
     def as_row(self, trait: str, ids: Sequence[str], values: np.ndarray) -> ScanFindings:

@@ -54,9 +54,7 @@ def start(context: Context) -> Done:
         summary=description.model_dump(mode="json"),
         archive=context.pack(sheet),
     )
-    findings = Findings(
-        scan_id=row.id, settings=settings, known_markers=request.known_markers, peaks=peaks, leading=_leading(sheet)
-    )
+    findings = Findings(scan_id=row.id, settings=settings, leading=_leading(sheet))
     remembered = findings.as_row(request.trait.name, cohort.ids, cohort.observations.value)
     return Done([row, remembered], ScanResult(scan_id=row.id, **dict(description)))
 
@@ -76,7 +74,8 @@ def _leading(sheet: Sheet) -> list[str]:
     leads = sheet.columns["significant"] > 0
     for column in ("best_p_value", "p_value"):
         leads[sheet.rows(sort=column)[:count]] = True
-    return sheet.columns["marker"][leads].tolist()
+    is_tested = np.isfinite(sheet.columns["best_p_value"])  # which the scan's own known markers are not
+    return sheet.columns["marker"][leads & is_tested].tolist()
 
 
 def _training_with(request: ScanRequest, peaks: list[str]) -> dict[str, Any]:
