@@ -1,6 +1,7 @@
 """The job that scans the markers for a trait's genes, and its cost."""
 
 from app.features.scans.schemas import ScanRequest, ScanResult
+from app.features.trainings.schemas import TrainingRequest
 from app.jobs.estimates import LEAST, USE_LESS_DATA, loading_cost, shape_in_words
 from app.jobs.kinds import JobKind
 from app.runtime.budget import Budget
@@ -13,7 +14,7 @@ from models.imputation.imputer import imputer_cost
 from models.numerics.cost import Cost, Sizes
 
 
-def admit_scan(budget: Budget, request: ScanRequest, genotypes: Dataset, sizes: Sizes = LEAST) -> None:
+def admit_scan(budget: Budget, request: TrainingRequest, genotypes: Dataset, sizes: Sizes = LEAST) -> None:
     """Refuse a scan that would pass the budget. It holds the dataset's calls, and a copy of those that it uses."""
     calls = loading_cost(genotypes).beside(Cost(bytes=sizes.samples * sizes.inputs))
     is_imputed = request.imputation != "mean" and summary_of(genotypes).missing_calls

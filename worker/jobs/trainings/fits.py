@@ -79,7 +79,7 @@ def set_up(context: Context) -> Setup:
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
     peaks = peaks_in_folds(store, request, cohort, context.job.created_at)
     if peaks and cohort.splits:
-        admit_scan(Budget.of_worker(Settings()), genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
+        admit_scan(Budget.of_worker(Settings()), request, genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
         cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])
     return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight), held_out, peaks)
 
