@@ -116,6 +116,9 @@ class _Learned:
         self._reference = reference.on_markers(order)
         del reference
         _refill(self._reference, calls, ploidy)
+        segments = max(len(order) // np.clip(len(order) // SEGMENTS, *SEGMENT_LIMITS), 1)
+        self._edges = np.linspace(0, len(order), segments + 1).astype(np.int64)
+        self._segment_of_column = np.repeat(np.arange(segments), np.diff(self._edges))[np.argsort(order)]
         copying = CopyingImputer(calls, markers, ploidy) if thorough else None
         self._copying = copying if copying and copying.placed.any() else None
         self._trials = Trials(calls, ploidy, self._reference, self._places, held_out, self._copying)
@@ -134,18 +137,22 @@ class _Learned:
         def fill_part(part: tuple[np.ndarray, Calibration]) -> None:
             some, calibration = part
             own = calls[some]
-            dosages[some] = self._expected(own, selves[some], list(field.estimate(own)), calibration)
+            estimates = self._with_copying(own, selves[some], list(field.estimate(own)))
+            filled = calibration.fill(own, self._means, estimates)
+            is_empty = self._by_segment(calls, some)[0] == 0
+            if is_empty.any():
+                from_afar = self._trials.long_gap.fill(own, self._means, estimates)
+                filled = np.where(is_empty[:, self._segment_of_column], from_afar, filled)
+            dosages[some] = filled
 
         in_parallel(fill_part, parts)
 
     def kept_by_field(self, calls: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return these rows' kept shares. A gap's error is that of the trials at the call rate around it."""
-        markers = len(self._places)
-        length = np.clip(markers // SEGMENTS, *SEGMENT_LIMITS)
-        rates, unseen = self._by_segment(calls, rows, max(markers // length, 1))
+        rates, unseen = self._by_segment(calls, rows)
         errors = np.minimum.accumulate([1, *(self._trials.scattered(rate).error for rate in RATES)])
         # Where a row has no calls, those elsewhere still tell who its relatives are.
-        by_relatives = self._trials.recovered_from_half * np.sqrt(np.minimum(2 * rates.mean(axis=1, keepdims=True), 1))
+        by_relatives = (1 - self._trials.long_gap.error) * np.sqrt(np.minimum(2 * rates.mean(axis=1)[:, None], 1))
         unknown = np.minimum(np.interp(rates, [0, *RATES], errors), 1 - by_relatives) * unseen
         return np.maximum(1 - unknown.sum(axis=1), 0)
 
@@ -163,24 +170,24 @@ class _Learned:
             odds[alike] *= ratio
             for block in blocks(len(alike), ROWS_AT_ONCE):
                 some = rows[alike[block]]
-                dosages[some] = self._expected(calls[some], selves[some], [estimates[alike[block]]], calibration)
+                own = calls[some]
+                theirs = self._with_copying(own, selves[some], [estimates[alike[block]]])
+                dosages[some] = calibration.fill(own, self._means, theirs)
         dosages[rows[rates == 0]] = self._means
-        unseen = self._by_segment(calls, rows, 1)[1][:, 0]
+        unseen = self._by_segment(calls, rows)[1].sum(axis=1)
         return np.maximum(1 - unseen / (1 + odds), 0) * (rates > 0)
 
-    def _by_segment(self, calls: np.ndarray, rows: np.ndarray, segments: int) -> tuple[np.ndarray, np.ndarray]:
+    def _by_segment(self, calls: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return [row, segment] call rates, and the gaps' shares of all markers' variance."""
         reference = self._reference
-        edges = np.linspace(0, len(self._places), segments + 1).astype(np.int64)
         variances = reference.deviations**2
-        return _count_gaps(calls, rows, reference.columns.astype(np.uint32), variances / variances.sum(), edges)
+        return _count_gaps(calls, rows, reference.columns.astype(np.uint32), variances / variances.sum(), self._edges)
 
-    def _expected(
-        self, calls: np.ndarray, selves: np.ndarray, estimates: list[np.ndarray], calibration: Calibration
-    ) -> np.ndarray:
-        if self._copying:
-            estimates.append(np.where(self._copying.placed, self._copying.fill(calls, selves), estimates[0]))
-        return calibration.fill(calls, self._means, estimates)
+    def _with_copying(self, calls: np.ndarray, selves: np.ndarray, estimates: list[np.ndarray]) -> list[np.ndarray]:
+        """Return the estimates, followed by those of copying if it is used."""
+        if self._copying is None:
+            return estimates
+        return [*estimates, np.where(self._copying.placed, self._copying.fill(calls, selves), estimates[0])]
 
     @cached_property
     def _field(self) -> Field:

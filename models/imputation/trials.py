@@ -80,13 +80,13 @@ class Trials:
         return self._by_rate[rate]
 
     @cached_property
-    def recovered_from_half(self) -> float:
-        """The share of variance that the field recovers from the first half of the genome, far from it."""
+    def long_gap(self) -> Calibration:
+        """The field's calibration for rows that have only half of the genome, far from that half."""
         is_hidden = np.ones(self._calls.shape[1], bool)
         is_hidden[self._reference.columns[self._stretches[: len(self._stretches) // 2]]] = False
         last_quarter = self._stretches[len(self._stretches) * 3 // 4 :]
         trials = self._on_field(lambda shape: np.broadcast_to(is_hidden, shape), last_quarter)
-        return 1 - self._calibration(trials, None).error
+        return self._calibration(trials, self._copying)
 
     def panel(self, size: int) -> tuple[Calibration, float]:
         """Return kriging's calibration for so many spaced markers, and by what factor it understates its own success.

@@ -125,7 +125,7 @@ def test_lost_chromosomes_keep_less_than_as_many_scattered_gaps():
     shown = np.where(np.isin(markers.chromosomes, ["0", "1"]), truth, MISSING).astype(np.int8)
     dosages, kept = Imputer(calls[:REFERENCE], markers, 2).fill_and_rate(shown)
     assert kept.mean() == pytest.approx(0.5, abs=0.08)
-    assert recovered(truth, shown, dosages) > -0.1
+    assert recovered(truth, shown, dosages) > -0.07
 
 
 @pytest.mark.parametrize("plants, count", [(1, 1), (1, 30), (2, 2), (3, 40), (30, 1), (30, 5), (30, 100)])
