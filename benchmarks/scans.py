@@ -11,7 +11,7 @@ from bed_reader import to_bed
 from app.cli.client import Json
 from benchmarks.harness import Bench, Row, medians, timed
 from benchmarks.populations import Files, mosaics
-from tests.models.families import Families
+from tests.support.families import Families
 
 TRAIT = {"column": "y", "better": "lower"}
 CHROMOSOMES = 20
@@ -100,7 +100,7 @@ def _scan(bench: Bench, datasets: Json, **settings: object) -> Json:
 
 
 def _table(bench: Bench, scan: Json) -> pd.DataFrame:
-    response = bench.client.HTTP.get(f"/v1/scans/{scan['scan_id']}/markers", headers={"Accept": "text/csv"})
+    response = bench.client.get(f"/v1/scans/{scan['scan_id']}/markers", headers={"Accept": "text/csv"})
     return pd.read_csv(io.BytesIO(response.raise_for_status().content), index_col="marker")
 
 

@@ -5,7 +5,7 @@ residual variance, which cancels. It comes from the factor that REML leaves, whe
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +19,11 @@ from models.genotypes.plants import MARKERS_AT_ONCE, ROWS_AT_ONCE, Plants, is_ta
 from models.genotypes.products import cross_products, design_times
 from models.numerics import cholesky
 from models.numerics.least_squares import LeastSquares
-from models.numerics.threads import blocks
+from models.numerics.threads import blocks, in_parallel
 from models.training.contract import Training
 from models.training.mixed_fit import SPARE_PLANTS
 
+MOST_BYTES_OF_SHARES = 400e6
 NOTHING_LEFT = 1e-10  # of the variance
 
 
@@ -35,10 +36,14 @@ class Background:
     products: np.ndarray  # the kinship or, if `kept` is given, Z'WZ of those markers
     kept: Plants | None
     on_step: Callable[[int], None]  # told the number of tests just made, which may be none
+    shares: dict[int, np.ndarray] = field(default_factory=dict)  # parts' shares of the kinship, by their first marker
 
     @classmethod
-    def of(cls, training: Training, on_step: Callable[[int], None]) -> "Background":
-        """Return the whole kinship, with the training's covariates and known markers."""
+    def of(cls, training: Training, parts: list[np.ndarray], on_step: Callable[[int], None]) -> "Background":
+        """Return the whole kinship, with the training's covariates and known markers.
+
+        `parts` will be left out in turn. If memory allows, their shares of the kinship are computed once for both.
+        """
         plants = training.plants
         fixed = FixedTerms(np.hstack([training.covariates, plants.columns(training.known_markers)])).design_matrix()
         if fixed.shape[1] + SPARE_PLANTS > len(fixed) or _explains(fixed, training.y):
@@ -53,24 +58,26 @@ class Background:
         weights = training.weights / training.weights.mean()
         if is_tall(*plants.population.calls.shape):
             return cls(y, weights, fixed, plants, cross_products([plants], weights), plants, on_step)
-        return cls(y, weights, fixed, plants, plants.kinship(plants), None, on_step)
+        if not parts or 4 * len(parts) * len(y) ** 2 > MOST_BYTES_OF_SHARES:
+            return cls(y, weights, fixed, plants, plants.kinship(plants), None, on_step)
+        shares = in_parallel(lambda part: _share_of_kinship(plants, part), parts)
+        kinship = _share_of_kinship(plants, np.setdiff1d(np.arange(plants.markers), np.concatenate(parts)))
+        for share in shares:
+            kinship += share
+        by_first_marker = {int(part[0]): share for part, share in zip(parts, shares, strict=True)}
+        return cls(y, weights, fixed, plants, kinship, None, on_step, by_first_marker)
 
     def without(self, markers: np.ndarray) -> "Background":
         """Return the whole kinship's background, less these markers' part in it."""
-        scale = self.plants.population.scale
         if self.kept is not None:
             others = np.setdiff1d(np.arange(self.plants.markers), markers)
             kept = self.plants.on_markers(others)
             products = self.products[np.ix_(others, others)]
-            products *= scale / kept.population.scale
+            products *= self.plants.population.scale / kept.population.scale
             return replace(self, products=products, kept=kept)
-        kinship = self.products
-        for block in blocks(len(markers), 2 * MARKERS_AT_ONCE):
-            centred = self.plants.on_markers(markers[block]).centred(dtype=np.float32)
-            part = centred @ centred.T
-            part *= np.float32(-1 / scale)
-            kinship = np.add(part, kinship, out=part)
-        return replace(self, products=kinship)
+        first = int(markers[0])
+        share = self.shares[first] if self.shares else _share_of_kinship(self.plants, markers)
+        return replace(self, products=self.products - share)
 
     def beside(self, columns: np.ndarray) -> "Background":
         """Return the background with further fixed effects."""
@@ -89,7 +96,7 @@ class Background:
 
     def fit(self) -> "NullModel":
         """Return the model at its REML variances."""
-        return self._null_model(self._solver.fit(on_step=lambda: self.on_step(0)).point)
+        return self._null_model(self._solver.fit(precise=False, on_step=lambda: self.on_step(0)).point)
 
     def at(self, variances: np.ndarray) -> "NullModel":
         """Return the model at these variances."""
@@ -217,3 +224,13 @@ def _explains(fixed: np.ndarray, y: np.ndarray) -> bool:
 
 def _centred_times(plants: Plants, by_marker: np.ndarray) -> np.ndarray:
     return np.vstack([plants.take(rows).centred() @ by_marker for rows in blocks(len(plants), ROWS_AT_ONCE)])
+
+
+def _share_of_kinship(plants: Plants, markers: np.ndarray) -> np.ndarray:
+    """What these markers add to the whole kinship."""
+    share = np.zeros((len(plants), len(plants)), np.float32)
+    for block in blocks(len(markers), 2 * MARKERS_AT_ONCE):
+        centred = plants.on_markers(markers[block]).centred(dtype=np.float32)
+        share += centred @ centred.T
+    share /= plants.population.scale
+    return share

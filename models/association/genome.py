@@ -21,6 +21,7 @@ from models.association.wald import PROMISING, Tests
 from models.numerics.threads import cores
 
 CHROMOSOMES_AT_ONCE = 4  # each holds a kinship and its factors
+WITHIN_GROUPS = 3.3  # the t from which a locus is more than a difference between groups
 MOST_CANDIDATES = 600  # markers, that peaks are chosen among
 
 
@@ -90,18 +91,20 @@ class GenomeTests:
     def allowing_for_structure(self, loci: list[Locus]) -> "GenomeTests":
         """Return these tests or, if the trait shows structure, ones whose robust statistics allow for it.
 
-        Components must not take up the gene that is sought. So they come from the other chromosomes or, for the whole
-        kinship, are judged beside the loci.
+        Groups must not take up the gene that is sought. So they come from the other chromosomes or, for the whole
+        kinship, are judged beside those loci that also show within the groups.
         """
         background = self.whole.background
-        if not unexplained_structure(background).size:
+        groups = unexplained_structure(background)
+        if not groups.size:
             return self
 
         def without(markers: np.ndarray) -> Background:
             others = background.without(markers)
             return others.beside(unexplained_structure(others))
 
-        beside_loci = background.beside_tests(np.array([locus.number for locus in loci], int))
+        within = Tests.of(background.beside(groups).fit(), np.array([locus.number for locus in loci], int))
+        beside_loci = background.beside_tests(within.numbers[within.statistics > WITHIN_GROUPS])
         is_promising = self.robust_statistics > PROMISING
         again = GenomeTests.of(background.beside(unexplained_structure(beside_loci)), is_promising, self.parts, without)
         lesser = np.minimum(self.robust_statistics, np.nan_to_num(again.robust_statistics))

@@ -1,8 +1,8 @@
 """Independent peaks, by forward selection (as in Segura et al. 2012).
 
 Once its chromosome is left out of the kinship, a marker picks up all the small genes linked to it, and in a family
-they can pass any threshold. So candidates are tested again beside the whole kinship, which stands for the small
-genes, and beside the peaks before them. The strongest is the next peak, for as long as it passes.
+they can pass any threshold. So candidates are tested again beside the whole kinship, which stands for the small genes,
+and beside the peaks before them. The strongest is the next peak, for as long as it passes.
 """
 
 from collections.abc import Iterator

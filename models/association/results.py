@@ -31,7 +31,7 @@ class Peak(BaseModel):
     favourable_frequency: float
     action: Literal["additive", "dominant", "recessive"] = Field(description="Of the favourable allele")
     variance_explained: float = Field(
-        description="The share of the variance of plants' values that it adds to the peaks before it"
+        description="Its effect's variance over that of plants' values. Shares of correlated peaks do not add up"
     )
 
 

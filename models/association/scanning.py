@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import chdtri, stdtrit
 
-from models.association.background import Background, NullModel
-from models.association.chromosomes import left_out_together
+from models.association.background import MOST_BYTES_OF_SHARES, Background, NullModel
+from models.association.chromosomes import MOST_CHROMOSOMES, left_out_together
 from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, worth_testing
 from models.association.genome import CHROMOSOMES_AT_ONCE, GenomeTests
 from models.association.peaks import Locus
@@ -71,9 +71,9 @@ def scan_cost(sizes: Sizes) -> Cost:
     """Return a scan's rough cost, with that of the kinship."""
     order = sizes.inputs if is_tall(sizes.samples, sizes.inputs) else sizes.samples
     at_once = min(cores(), CHROMOSOMES_AT_ONCE)
-    matrices = (16 + 32 * at_once) * order**2
+    matrices = (16 + 32 * at_once) * order**2 + min(4 * MOST_CHROMOSOMES * order**2, MOST_BYTES_OF_SHARES)
     calls = 4 * at_once * sizes.samples * min(sizes.inputs, 8192)
-    columns = 48 * CALLS_AT_ONCE * at_once * cores()
+    columns = 48 * min(CALLS_AT_ONCE, sizes.samples * sizes.inputs) * at_once * cores()
     return Cost(2 * sizes.samples * sizes.inputs * order / FLOPS, matrices + calls + columns + 200 * sizes.inputs)
 
 
@@ -103,7 +103,7 @@ def _test_genome(training: Training, markers: Markers, settings: ScanSettings) -
         training.progress(TESTING * min(sum(made) / total, 1))
 
     parts = left_out_together(markers) if settings.leave_chromosome_out else []
-    background = Background.of(training, on_step)
+    background = Background.of(training, parts, on_step)
     genome = GenomeTests.of(background, worth, parts, background.without)
     if np.isnan(genome.errors).all():
         raise DataError(
@@ -146,16 +146,14 @@ def _sampled_inflation(whole: NullModel) -> float:
 
 
 def _variance_explained(background: Background, loci: list[Locus]) -> list[float]:
-    """The variance of each locus's effect, beyond the loci before it, over what the fixed effects leave of y."""
-    weights = background.weights
-    total = LeastSquares.of(background.fixed, background.y, weights).mean_square
-    columns = coded(background.plants, np.array([locus.number for locus in loci], int))
-    shares: list[float] = []
-    for place, locus in enumerate(loci):
-        before = np.hstack([background.fixed, columns[:, :place]])
-        variance = LeastSquares.of(before, columns[:, place], weights).mean_square
-        shares.append(min(locus.effect**2 * variance / total, 1 - sum(shares)))
-    return shares
+    """The variance of each locus's effect over that of y, both less what the fixed effects explain."""
+
+    def variance(values: np.ndarray) -> float:
+        return LeastSquares.of(background.fixed, values, background.weights).mean_square
+
+    columns = coded(background.plants, np.array([locus.number for locus in loci], int)).T
+    total = variance(background.y)
+    return [min(variance(locus.effect * column) / total, 1) for locus, column in zip(loci, columns, strict=True)]
 
 
 def _peak(

@@ -1,4 +1,4 @@
-"""Writes `inputs/`, all of which is simulated. Run `python -m tests.peers.simulate`, and then `record.R` again."""
+"""Writes `inputs/`, all of which is simulated. Run `python -m tests.peers.simulate`, and then the R scripts again."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from models.methods.elm import RandomLayer
+from tests.support.families import Families
 
 INPUTS = Path(__file__).parent / "inputs"
 PLANTS, SCORED, MARKERS = 120, 100, 60
@@ -53,6 +54,17 @@ def write_samples(random):
     write("samples", traits.assign(environment=environment, held_out=np.arange(len(environment)) % 2))
 
 
+def write_families(random):
+    """Four families, with a covariate, small genes, and one large gene."""
+    families = Families.of(0, families=4, size=30, chromosomes=4, each=30)
+    height = random.normal(size=len(families.calls))
+    gene = 1.8 * families.calls[:, families.common_marker(2)]
+    y = gene + families.small_genes(random) + 0.5 * height + random.normal(size=len(height))
+    write("scan_calls", pd.DataFrame(families.calls, columns=families.markers.names))
+    write("scan_map", pd.DataFrame({"chromosome": families.markers.chromosomes}))
+    write("scan_traits", pd.DataFrame({"y": y, "height": height}))
+
+
 if __name__ == "__main__":
     random = np.random.default_rng(0)
     INPUTS.mkdir(exist_ok=True)
@@ -60,3 +72,4 @@ if __name__ == "__main__":
     write_elm_weights()
     write_plots(random)
     write_samples(random)
+    write_families(random)
