@@ -41,7 +41,7 @@ class GenomeTests:
     ) -> "GenomeTests":
         """Return the tests that are `worth` making: a part's against the background `without` it, others the whole."""
         figures = np.full((3, worth.size), np.nan)
-        is_wanted = worth.any(axis=0)
+        is_wanted = worth.sum(axis=0) > 0
 
         def test(null: NullModel, markers: np.ndarray) -> None:
             numbers = numbers_of(worth, markers)

@@ -180,8 +180,8 @@ def _peak(
     )
 
 
-def _warnings(summary: ScanSummary, settings: ScanSettings, discounted: int) -> list[Notice]:
-    warnings = []
+def _warnings(summary: ScanSummary, settings: ScanSettings, discounted: int) -> list[str]:
+    warnings: list[str] = []
     if summary.regions:
         warnings.append(
             Notice(

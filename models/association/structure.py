@@ -28,7 +28,7 @@ def unexplained_structure(background: Background) -> np.ndarray:
     """Return indicators of the groups among which the trait varies too much. Most often there are none."""
     count = min(MOST_GROUPS, background.freedom // PLANTS_A_GROUP)
     groups = _groups(background, count)
-    left = np.linalg.qr(np.hstack([background.fixed_basis, groups]), mode="r").diagonal()[background.fixed.shape[1] :]
+    left = np.linalg.qr(np.hstack([background.fixed_basis, groups])).R.diagonal()[background.fixed.shape[1] :]
     groups = groups[:, left**2 > LEAST_LEFT * groups.sum(axis=0)]
     if not groups.size:
         return groups
