@@ -122,7 +122,7 @@ class Parents:
         if not inbred:  # an inbred's imputed dosage near 1 only means doubt
             heterozygous |= imputed & _heterozygous(dosages + means[:, None])
         phases = linkage.guess_phases(heterozygous, known_phases, _relatives(genotypes, columns, models[0]))
-        phased = np.count_nonzero(phases)
+        phased = int(np.count_nonzero(phases))
         unphased = (phased - np.count_nonzero(known_phases)) / max(phased, 1)
         phase_matters = not (inbred and kind == "lines")
         if unphased > NEGLIGIBLE and phase_matters:

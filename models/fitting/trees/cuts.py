@@ -114,7 +114,7 @@ def _sides(
             source = strip[markers[split]]
             words = sides[split // WIDTH, first:]
             cut = np.float32(cuts[split])
-            mean = np.float32(means[markers[split]])
+            mean = means[markers[split]]
             bit = np.uint16(1 << split % WIDTH)
             for lane in range(len(plants)):
                 words[lane] |= bit * (np.float32(dosage_of(source[lane], mean, step)) > cut)
