@@ -8,19 +8,10 @@ import numpy as np
 import pandas as pd
 
 from app.cli.client import Json
+from benchmarks.gaps import GBLUP, SEVEN_TRAITS
 from benchmarks.harness import Bench, Row, real_data
 
-TRAITS = [
-    ("wheat_rust", "brown_rust"),
-    ("wheat_rust", "yellow_rust"),
-    ("pine_rust", "rust_bin"),
-    ("rice_blast", "blast"),
-    ("potato_blight", "late_blight"),
-    ("barley_fhb", "fhb"),
-    ("coffee_canephora", "yield"),
-]
 PLOIDY = {"potato_blight": 4}
-GBLUP = {"name": "gblup"}
 
 
 def _datasets(bench: Bench, name: str) -> Json:
@@ -39,7 +30,7 @@ def _panel(bench: Bench, model: str, **request: object) -> Json:
 def given_folds(bench: Bench) -> Iterator[Row]:
     """GBLUP's ability from chosen and from evenly spaced markers, and the seconds that the whole job takes."""
     figures = []
-    for name, trait in TRAITS:
+    for name, trait in SEVEN_TRAITS:
         trained = bench.train(_datasets(bench, name), GBLUP, column=trait, validation={"fold_column": "fold"})
         started = time.perf_counter()
         [model] = _panel(bench, trained["model_id"])["models"]
@@ -56,7 +47,7 @@ def given_folds(bench: Bench) -> Iterator[Row]:
 
 def through_predict(bench: Bench) -> Iterator[Row]:
     """For each fold: train without it, choose 100 markers, and send only those to `predict`."""
-    for name, trait in TRAITS:
+    for name, trait in SEVEN_TRAITS:
         folder = real_data() / name
         datasets = _datasets(bench, name)
         trained = bench.train(datasets, GBLUP, column=trait, validation={"fold_column": "fold"})

@@ -85,11 +85,12 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
     """Return the model's training once more. One that was not validated gets the usual folds."""
     view = ModelView.of(model)
     provenance = view.provenance
+    validation = provenance.validation or Validation()
     settings = provenance.model_dump(include=set(TrainingRequest.model_fields)) | {
         "genotypes": model.genotypes_id,
         "phenotypes": model.phenotypes_id,
-        "imputation": provenance.imputation or "mean",
-        "validation": provenance.validation or Validation(),
+        "imputation": provenance.imputation or "mean",  # as release 0.1.0 trained
+        "validation": validation,
     }
     request = TrainingRequest(trait=view.trait, **settings)
     genotypes = context.store.dataset(request.genotypes, "genotypes")
@@ -111,7 +112,7 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         groups=cohort.groups,
         seed=request.seed,
     )
-    held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(settings["validation"].columns))
+    held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
     peaks = peaks_in_folds(context.store, request, cohort, model.created_at)
     return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks)
 
@@ -146,7 +147,7 @@ def finish(context: Context) -> Done:
     abilities = [each for fold in folds for each in fold.abilities]
     models = [_panel_model(setup, number, chosen.entries, abilities) for number in range(len(setup.views))]
     details = _details(setup, chosen.entries)
-    figures = [model.ability and model.ability.predictive_ability for model in models]
+    figures = [model.ability.predictive_ability for model in models if model.ability]
     measured = [figure for figure in figures if figure is not None]
     result = PanelResult(
         panel_id=context.job.id,
