@@ -22,6 +22,7 @@ from models.numerics.threads import cores
 
 CHROMOSOMES_AT_ONCE = 4  # each holds a kinship and its factors
 WITHIN_GROUPS = 3.3  # the t from which a locus is more than a difference between groups
+MORE_THAN_ECHO = 0.05  # the p-value that a region needs, beside the whole kinship and what was found before it
 MOST_CANDIDATES = 600  # markers, that peaks are chosen among
 
 
@@ -70,13 +71,20 @@ class GenomeTests:
         return np.nan_to_num(np.fmax.reduce(self.robust_statistics))
 
     def regions(self, significant: np.ndarray, loci: list[Locus]) -> list[Locus]:
-        """Return the best marker of each part that has significant markers and none of the loci, strongest first."""
+        """Return the best marker of each part that has significant markers and none of the loci, strongest first.
+
+        One that only echoes the loci or a stronger region, as a misplaced marker or a homoeologue does, is passed over.
+        """
         peaks = [locus.number % len(significant) for locus in loci]
         parts = [part for part in self.parts if significant[part].any() and not np.isin(peaks, part).any()]
         leads = [part[[self.strengths[part].argmax()]] for part in parts]
         leads.sort(key=lambda lead: -self.strengths[lead[0]])
         worth = np.isfinite(self.errors)
-        return [locus for lead in leads for locus in islice(forward_selection(self.whole, lead, worth, 1), 1)]
+        found = list(loci)
+        for lead in leads:
+            before = self.whole.background.beside_tests(np.array([locus.number for locus in found], int))
+            found += islice(forward_selection(before.at(self.whole.solution.variances), lead, worth, MORE_THAN_ECHO), 1)
+        return found[len(loci) :]
 
     def loci(self, least_statistic: float, threshold: float, most: int) -> list[Locus]:
         """Return at most so many independent loci that pass the threshold, among the markers with such a statistic."""

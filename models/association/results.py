@@ -63,7 +63,7 @@ class ScanSummary(Warned):
     regions: list[Peak] = Field(
         [],
         description="The best marker of each chromosome that has significant markers and no peak. The trait is linked "
-        "to it, through one gene or many small ones",
+        "to it, through one gene or many small ones. Echoes of a peak on other chromosomes are left out",
     )
     warnings: list[NoticeText]
 
