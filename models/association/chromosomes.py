@@ -4,7 +4,6 @@ import numpy as np
 
 from models.genotypes.genotypes import Markers
 
-UNPLACED = ["", "0", "00", "chr0", "chr00", "un", "chrun", "unknown"]  # where assemblies put the leftover contigs
 MOST_CHROMOSOMES = 50  # each costs a fit of the variances, so beyond it the small ones are pooled
 POOLS = 25  # of a genome that is all scaffolds
 LARGEST_SHARE = 0.75  # of the markers. Without more than this, the kinship would no longer show the plants' relations
@@ -16,7 +15,7 @@ def left_out_together(markers: Markers) -> list[np.ndarray]:
     Unplaced markers are in none, and nor is a chromosome that holds nearly all the markers.
     """
     chromosomes = np.array(markers.chromosomes, str)
-    placed = np.flatnonzero(~np.isin(np.strings.lower(chromosomes), UNPLACED))
+    placed = np.flatnonzero(markers.on_chromosomes)
     _, labels, sizes = np.unique(chromosomes[placed], return_inverse=True, return_counts=True)
     if len(sizes) > MOST_CHROMOSOMES:
         labels = _pools(sizes)[labels]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.association.chromosomes import UNPLACED
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.breeding.linkage import Linkage
@@ -303,7 +302,7 @@ def _places(markers: Markers, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """Return chromosomes and positions, with NaN off the map. A chromosome whose markers are all at 0 has none."""
     chromosomes = np.array(markers.chromosomes)[rows]
     positions = markers.positions[rows]
-    placed = (rows >= 0) & ~np.isin(np.strings.lower(chromosomes), UNPLACED)
+    placed = (rows >= 0) & markers.on_chromosomes[rows]
     return chromosomes, np.where(placed & np.isin(chromosomes, chromosomes[positions > 0]), positions, np.nan)
 
 

@@ -9,6 +9,7 @@ from models.base.record import Record
 
 MISSING = -1
 LONGEST_CM = 5000  # no linkage group is this long, so a larger position is in base pairs
+UNPLACED = ["", "0", "00", "chr0", "chr00", "un", "chrun", "unknown"]  # where assemblies put the leftover contigs
 
 
 class Markers(Record, tag="markers"):
@@ -36,6 +37,11 @@ class Markers(Record, tag="markers"):
     def undeclared(self) -> np.ndarray:
         """Which markers' alleles were seen in the calls, and not declared by the file."""
         return np.zeros(len(self), bool) if self.observed is None else self.observed
+
+    @property
+    def on_chromosomes(self) -> np.ndarray:
+        """Which markers are on a real chromosome or contig."""
+        return ~np.isin(np.strings.lower(np.array(self.chromosomes, str)), UNPLACED)
 
     @property
     def in_base_pairs(self) -> bool:

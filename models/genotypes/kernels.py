@@ -154,3 +154,16 @@ def dominance_codes(
             in_gap = NO_COPIES - code / step if step else -1
             codes[i, j] = code if calls[i, j] >= 0 else in_gap
     return codes
+
+
+@kernel
+def fraction_totals(calls: np.ndarray, rows: np.ndarray, by_marker: np.ndarray) -> np.ndarray:
+    """Return each row's sum of `by_marker` over the markers where its dosage is a fraction."""
+    totals = np.zeros(len(rows))
+    for i in range(len(rows)):
+        source = calls[rows[i]]
+        total = 0.0
+        for j in range(len(by_marker)):
+            total += by_marker[j] * (source[j] > np.floor(source[j]))
+        totals[i] = total
+    return totals

@@ -36,6 +36,7 @@ class Population(Record, tag="population"):
     means: np.ndarray
     ploidy: int
     doubts: np.ndarray | None = None  # if gaps are imputed: the share of their variance left unknown, for each plant
+    fraction_doubts: np.ndarray | None = None  # likewise, for candidates' fractions that stand in for calls
 
     @property
     def step(self) -> float:
@@ -105,7 +106,7 @@ class Population(Record, tag="population"):
         doubts = np.ones(len(self.calls)) if self.doubts is None else self.doubts
         codes = kernels.dominance_codes(self.calls, self.means, self.step, self.ploidy, offset, doubts)
         expected_length = 2 * offset * float(((p * (1 - p)) ** 2).sum())
-        return DominanceCodes(codes, np.full(len(p), offset), self.ploidy, self.doubts, expected_length)
+        return DominanceCodes(codes, np.full(len(p), offset), self.ploidy, self.doubts, expected_length=expected_length)
 
     def plants(self) -> "Plants":
         """Return all its plants."""
@@ -144,6 +145,11 @@ class Plants(Record, tag="plants"):
         return None if self.population.doubts is None else self.population.doubts[self.rows]
 
     @property
+    def are_in_doubt(self) -> bool:
+        """Whether it is known how much their imputed gaps or their fractions leave unknown."""
+        return self.population.doubts is not None or self.population.fraction_doubts is not None
+
+    @property
     def dominance(self) -> "Plants":
         return Plants(self.population.dominance, self.rows)
 
@@ -176,7 +182,19 @@ class Plants(Record, tag="plants"):
         """Return each plant's sum of `by_marker` over the markers that it has no call for."""
         return kernels.missing_totals(self.population.calls, self.rows, by_marker)
 
+    def fraction_total(self, by_marker: np.ndarray) -> np.ndarray:
+        """Return each plant's sum of `by_marker` over the markers where a fraction stands in for its call."""
+        if self.population.fraction_doubts is None:
+            return np.zeros(len(self))
+        return kernels.fraction_totals(self.population.calls, self.rows, by_marker)
+
     def unknown_total(self, by_marker: np.ndarray) -> np.ndarray:
+        """Return each plant's sum of variances over all that its gaps and its fractions leave unknown."""
+        total = self.unknown_in_gaps(by_marker)
+        doubts = self.population.fraction_doubts
+        return total if doubts is None else total + self.fraction_total(by_marker) * doubts[self.rows]
+
+    def unknown_in_gaps(self, by_marker: np.ndarray) -> np.ndarray:
         """Return each plant's sum of variances over its gaps, less the share that imputation recovered."""
         total = self.missing_total(by_marker)
         return total if self.doubts is None else total * self.doubts

@@ -299,8 +299,7 @@ def _provenance(report: ImputationReport) -> Notice:
         how_well = Notice("imputed_untried", "and too few calls could be hidden to tell how well")
     return Notice(
         "imputed_dosages",
-        "{calls:,} dosages are imputed, {how_well}. Call rates and reliabilities take them for calls, so predict "
-        "from the original genotypes where a model has their markers.",
+        "{calls:,} dosages are imputed, {how_well}. Call rates count them as calls.",
         calls=report.filled_calls,
         how_well=how_well,
     )

@@ -59,7 +59,7 @@ def placed_by_map(markers: Markers) -> np.ndarray:
     markers = on_genetic_map(markers)
     along = np.full(len(markers), np.nan)
     names = np.array(markers.chromosomes)
-    mapped = np.flatnonzero(np.isfinite(markers.positions) & (names != ""))
+    mapped = np.flatnonzero(np.isfinite(markers.positions) & markers.on_chromosomes)
     positions = markers.positions[mapped]
     _, chromosomes = np.unique(names[mapped], return_inverse=True)
     starts = np.full(len(mapped), np.inf)

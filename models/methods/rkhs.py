@@ -38,8 +38,8 @@ class RkhsFit(Fit, tag="rkhs_fit"):
     def _unknown_lengths(self, plants: Plants) -> np.ndarray:
         """What imputation left unknown of each plant, which adds to its expected distance from any other."""
         population = plants.population
-        shares = plants.unknown_total(population.means * (1 - population.means / population.ploidy)) / population.scale
-        return shares * self._usual_length
+        variances = population.means * (1 - population.means / population.ploidy)
+        return plants.unknown_in_gaps(variances) / population.scale * self._usual_length
 
     @cached_property
     def _usual_length(self) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from models.imputation.imputer import Imputer
 from models.methods.gblup import GblupFit
 from models.numerics.threads import blocks
 from models.numerics.tiny import TINY
+from models.prediction.fractions import doubting_fractions, has_whole_calls
 from models.prediction.gaps import Imputation, impute_candidates, imputer_of, known_share
 from models.prediction.predictions import Predictions
 from models.training.contract import Fit
@@ -32,6 +34,7 @@ FEW_CALLS = 15  # with fewer, one wrong call can decide a value, and little woul
 MIN_INFORMATION_OF_FEW = 0.5
 MIN_CALL_RATE = 0.5  # always enough, and needed where gaps are not imputed and so pull a value toward the mean
 MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewer, its alleles are misread
+NEARLY_WHOLE = 0.1  # how far from a whole number a known marker's dosage may be, and still count as its call
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
 
@@ -138,8 +141,16 @@ class Predictor(Record, tag="trained_model"):
     def filled(self, calls: np.ndarray) -> Plants:
         """Return calls on the panel as plants, with their gaps filled in this model's way."""
         if self.imputation == "mean" or calls.min() >= 0:
-            return self.panel.plants(calls)
-        return impute_candidates(self._imputer, self.panel, calls)
+            plants = self.panel.plants(calls)
+        else:
+            plants = impute_candidates(self._imputer, self.panel, calls)
+        if calls.dtype.kind == "f" and self._expects_whole_calls:
+            return doubting_fractions(self.panel, plants)
+        return plants
+
+    @cached_property
+    def _expects_whole_calls(self) -> bool:
+        return has_whole_calls(self.training_set.plants)
 
     @cached_property
     def _imputer(self) -> Imputer:
@@ -172,7 +183,7 @@ class Predictor(Record, tag="trained_model"):
         Errors at unlinked markers just add up. Where markers are linked, values rest on long stretches, which are the
         last to be lost: the share of their variance is then near the cube of that of the markers'.
         """
-        if plants.doubts is None:
+        if self.imputation == "mean" or not plants.are_in_doubt:
             return 0
         if_unlinked = plants.unknown_total(self._effect_variances) / self._breeding_variance
         if_linked = (1 - known_share(plants, self.panel.variances)) ** 3
@@ -255,22 +266,18 @@ class Predictor(Record, tag="trained_model"):
     def _reasons(self, plants: Plants, rates: np.ndarray) -> dict[int, str]:
         """Return, by row, why a candidate gets no value."""
         names = self.panel.markers.names
-        calls = plants.population.calls
-        information = None if plants.doubts is None else self._information(plants)
+        known = plants.population.calls[:, self.known_markers]
+        is_lacking = known < 0
+        if plants.population.fraction_doubts is not None:
+            is_lacking |= np.abs(known - np.rint(known)) > NEARLY_WHOLE
+        information = self._information(plants) if plants.are_in_doubt else np.ones(len(plants))
+        fractions = plants.fraction_total(np.ones(len(names)))
         reasons: dict[int, str] = {}
         for row, rate in enumerate(rates.tolist()):
-            lacking = [names[column] for column in self.known_markers if calls[row, column] < 0]
+            lacking = [names[column] for column in compress(self.known_markers, is_lacking[row])]
             called = round(rate * len(names))
-            if information is not None and rate < MIN_CALL_RATE and information[row] < _information_needed(called):
-                reasons[row] = Notice(
-                    "too_few_calls",
-                    "Its calls for {called} of the model's {markers} markers tell too little: {known:.1%} of its "
-                    "genotype. Genotype it again.",
-                    called=called,
-                    markers=len(names),
-                    known=information[row],
-                )
-            elif information is None and rate < MIN_CALL_RATE:
+            whole = called - int(fractions[row])
+            if self.imputation == "mean" and rate < MIN_CALL_RATE:
                 reasons[row] = Notice(
                     "too_few_calls",
                     "It has calls for {called} of the model's {markers} markers, and {needed:.0%} are needed. "
@@ -278,6 +285,15 @@ class Predictor(Record, tag="trained_model"):
                     called=called,
                     markers=len(names),
                     needed=MIN_CALL_RATE,
+                )
+            elif whole < MIN_CALL_RATE * len(names) and information[row] < _information_needed(whole):
+                reasons[row] = Notice(
+                    "too_few_calls",
+                    "Its calls for {called} of the model's {markers} markers tell too little: {known:.1%} of its "
+                    "genotype. Genotype it again.",
+                    called=whole,
+                    markers=len(names),
+                    known=information[row],
                 )
             elif lacking:
                 reasons[row] = Notice(

@@ -181,3 +181,15 @@ def test_the_fields_sweeps_approach_its_conditional_mean(monkeypatch):
         expected = (reference.means + reference.deviations * expected)[~called]
         assert converged[row, ~called] == pytest.approx(expected, abs=0.01)
         assert np.std(usual[row, ~called] - expected) < 0.1
+
+
+@pytest.mark.parametrize("name", ["Un", "chr0", "ChrUn"])
+def test_leftover_contigs_are_no_chromosome(name):
+    calls, markers = family(120, 200)
+    shown = hidden(calls[100:], 0.6)
+
+    def filled(leftover: str) -> np.ndarray:
+        chromosomes = [leftover if column % 4 == 0 else own for column, own in enumerate(markers.chromosomes)]
+        return Imputer(calls[:100], replace(markers, chromosomes=chromosomes), 2).fill(shown)
+
+    assert np.array_equal(filled(name), filled(""))
