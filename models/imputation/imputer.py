@@ -23,7 +23,8 @@ from models.numerics.jit import kernel
 from models.numerics.threads import blocks, in_parallel
 
 SPARSE_RATE = 0.15  # a row is sparse with at most this share of the calls,
-SPARSE_CALLS = 2500  # and at most so many
+SPARSE_CALLS = 1100  # and at most so many, since kriging a row with markers of its own costs their cube
+MOST_SPARSE_CALLS = 2500  # or up to so many, where they are too thinly spread for the field
 RATES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.9])  # of calls, at which the field is tried
 REFILLS = (0.05, 0.12, 0.3, 0.5)  # the reference's shares of gaps, above each of which it is filled once more
 ORDERING_PLANTS = 600
@@ -74,7 +75,8 @@ class Imputer:
         dosages = np.empty(calls.shape, np.float32)
         for row in np.flatnonzero(rates == 1):
             dosages[row] = calls[row]
-        is_sparse = rates <= min(SPARSE_RATE, SPARSE_CALLS / calls.shape[1])
+        most_calls = np.clip(RATES[0] * calls.shape[1], SPARSE_CALLS, MOST_SPARSE_CALLS)
+        is_sparse = rates <= min(SPARSE_RATE, most_calls / calls.shape[1])
         kept = np.where(rates == 1, 1, np.nan)
         dense = np.flatnonzero(~is_sparse & (rates < 1))
         if len(dense):

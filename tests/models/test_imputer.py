@@ -193,3 +193,11 @@ def test_leftover_contigs_are_no_chromosome(name):
         return Imputer(calls[:100], replace(markers, chromosomes=chromosomes), 2).fill(shown)
 
     assert np.array_equal(filled(name), filled(""))
+
+
+def test_skimmed_plants_need_no_inverse_each(monkeypatch):
+    calls, markers = family(130, 10_000)
+    truth = calls[100:]
+    shown = hidden(truth, 0.13)
+    monkeypatch.delattr(kriging.Kriging, "estimate")
+    assert recovered(truth, shown, Imputer(calls[:100], markers, 2).fill(shown)) > 0.7
