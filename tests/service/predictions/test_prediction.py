@@ -24,13 +24,15 @@ def test_seedlings_are_ranked_on_the_traits_scale(api, model):
     assert list(table.id) == list(SEEDLINGS.index)
     assert np.corrcoef(table.value, SEEDLINGS_TRUTH)[0, 1] > 0.6
     assert table.value.between(1, 6).all() and table.reliability.between(0.1, 0.9).all()
-    assert table.sort_values("value").probability_resistant.is_monotonic_decreasing
+    assert table.sort_values("value").resistant.is_monotonic_decreasing
+    complete = pd.DataFrame(api.score(model, SEEDLINGS.fillna(1))["predictions"])  # gaps move a chance toward a half
+    assert complete.sort_values("value").probability_resistant.is_monotonic_decreasing
     assert table.resistant.equals(table.probability_resistant >= 0.5) and table.resistant.nunique() == 2
 
 
 def test_where_higher_is_better_high_values_are_resistant(api, datasets):
     trained = api.train(datasets, trait=RUST | {"better": "higher", "resistant_at": 4})
-    table = pd.DataFrame(api.score(trained["model_id"], SEEDLINGS)["predictions"])
+    table = pd.DataFrame(api.score(trained["model_id"], SEEDLINGS.fillna(1))["predictions"])
     assert table.sort_values("value").probability_resistant.is_monotonic_increasing
 
 
