@@ -43,6 +43,9 @@ class Metrics(Warned):
     auc_se: float | None = None
     fold_seconds: float | None = Field(None, description="The time to fit and predict one split")
     fold_seconds_se: float | None = None
+    environment_abilities: dict[str, float | None] | None = Field(
+        None, description="Predictive ability in each environment, where ability is taken within environments"
+    )
     undefined: dict[str, NoticeText] = Field({}, description="Why a figure is null")
     warnings: list[NoticeText] = Field([])
 

@@ -22,18 +22,28 @@ class Split(Record, tag="split"):
 
 
 class Validation(Parameters):
-    """Repeated k-fold (5 folds once, by default), repeated holdout, or given folds."""
+    """Repeated k-fold (5 folds once, by default), repeated holdout, given folds, or each year from those before it."""
 
     folds: int | None = Field(None, ge=2, le=100)
     holdout: float | None = Field(None, gt=0, lt=1, description="The share held out in each repeat")
     fold_column: str | None = Field(None, description="One fold for each value: a given split, a family, a year")
     repeats: int = Field(1, ge=1, le=1000)
     group_column: str | None = Field(None, description="Samples that share a value stay together")
+    untested_column: str | None = Field(
+        None, description="Trainings only. Random folds hold out a plant's records at one value of it, such as a site"
+    )
+    forward: str | None = Field(
+        None, description="Trainings only. A column of years: each is predicted from earlier ones"
+    )
 
     @model_validator(mode="after")
     def _one_scheme(self) -> Self:
         if sum(scheme is not None for scheme in (self.folds, self.holdout, self.fold_column)) > 1:
             raise ValueError("give only one of `folds`, `holdout` and `fold_column`")
+        if self.forward is not None and (self.folds or self.holdout or self.repeats > 1 or len(self.columns) > 1):
+            raise ValueError("the years give the folds, so `forward` takes no other setting of `validation`")
+        if self.fold_column is not None and self.untested_column is not None:
+            raise ValueError("give only one of `fold_column` and `untested_column`")
         if self.fold_column is not None and (self.repeats > 1 or self.group_column is not None):
             raise ValueError("given folds are obeyed exactly, so `fold_column` takes no `repeats` or `group_column`")
         if (self.folds or 5) * self.repeats > MOST_SPLITS:
@@ -42,7 +52,8 @@ class Validation(Parameters):
 
     @property
     def columns(self) -> list[str]:
-        return [column for column in (self.fold_column, self.group_column) if column is not None]
+        named = (self.fold_column, self.group_column, self.untested_column, self.forward)
+        return [column for column in named if column is not None]
 
     def draw(self, groups: np.ndarray, seed: int, strata: np.ndarray | None = None) -> list[Split]:
         """Return random splits that divide no group, and keep any strata's shares. Both are numbered from 0."""

@@ -9,6 +9,7 @@ from models.genotypes.panel import QualityControl
 from models.prediction.gaps import Imputation
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
+from models.validation.questions import Validated
 from models.validation.splits import Validation
 
 
@@ -22,12 +23,39 @@ class Provenance(BaseModel):
     validation: Validation | None
     family_column: str | None
     design: dict[str, Any] | None = None
+    environment_column: str | None = None
+    traits: list[Trait] | None = Field(None, description="All that were fitted together, if there were several")
     known_markers: list[str]
     seed: int
     versions: dict[str, str]
 
 
-class ModelView(View, Warned):
+ByPair = dict[str, dict[str, float | None]]
+
+
+class EnvironmentUsed(BaseModel):
+    name: str
+    plants: int
+    records: int
+    mean: float = Field(description="Of its plants' adjusted values")
+
+
+class JointFigures(BaseModel):
+    """What GBLUP estimated across environments or traits, by their names. Null for one trait in one environment."""
+
+    environments: list[EnvironmentUsed] | None = None
+    genetic_correlations: ByPair | None = Field(None, description="Null for a pair that the data cannot tell")
+    genetic_correlation_errors: ByPair | None = Field(None, description="Standard errors. Null on the boundary")
+    genetic_covariances: ByPair | None = None
+    residual_correlations: ByPair | None = Field(None, description="Among traits")
+    residual_covariances: ByPair | None = Field(None, description="Among traits")
+    heritabilities: dict[str, float | None] | None = Field(None, description="In each environment, or of each trait")
+    heritability_errors: dict[str, float | None] | None = None
+    covariance_structure: str | None = Field(None, description="The genetic covariance's form that the data chose")
+    structures_compared: dict[str, float] | None = Field(None, description="Each form's score. The lowest is best")
+
+
+class ModelView(JointFigures, View, Warned):
     kind: Literal["genomic"] = "genomic"
     method: str
     parameters: dict[str, Any]
@@ -42,6 +70,8 @@ class ModelView(View, Warned):
     warnings: list[NoticeText]
     fit_seconds: float
     metrics: Metrics
+    validation: Validated | None = Field(None, description="The question that `metrics` answer")
+    pooled: bool = Field(False, description="The yardstick that gives a plant one merit in all environments")
     provenance: Provenance
 
 
@@ -73,6 +103,7 @@ class Effect(BaseModel):
 
 class HeldOut(BaseModel):
     id: str
+    environment: str | None = Field(None, description="Where ability is taken within environments")
     repeat: int
     fold: str
     family: str
@@ -85,6 +116,7 @@ class HeldOutColumns(BaseModel):
     """All of a model's `HeldOut` rows, by column, as they are stored."""
 
     id: list[str] = []
+    environment: list[str | None] = Field([], description="Empty unless ability is taken within environments")
     repeat: list[int] = []
     fold: list[str] = []
     family: list[str] = []

@@ -20,6 +20,9 @@ class ScanRequest(ScanSettings, TrainingRequest):
         {**_DATASETS, "trait": {"column": "rust", "better": "lower"}, "threshold": "fdr", "dominance": False},
     )
 
+    trait: Trait
+    traits: None = Field(None, description="A scan takes one `trait`")
+
 
 class ScanDescription(ScanSummary):
     trait: Trait

@@ -1,7 +1,8 @@
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
+from app.features.models.schemas import JointFigures
 from app.http.views import by_name, examples
 from models.base.notices import NoticeText, Warned
 from models.base.parameters import Parameters
@@ -13,10 +14,12 @@ from models.trials.design import Design
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
 from models.validation.comparison import Comparison
+from models.validation.questions import Validated
 from models.validation.splits import Validation
 
 MOST_LISTED = 1000  # IDs, so that a result stays small
 MOST_KNOWN_MARKERS = 100
+MOST_TRAITS = 20
 
 _DATASETS = {"genotypes": "ds_0651f3c2a47e10b3c9d2", "phenotypes": "ds_0651f3c2b80a4471e05f"}
 
@@ -31,12 +34,25 @@ class TrainingRequest(Parameters):
             "validation": {"folds": 5, "repeats": 2},
             "seed": 1,
         },
+        {
+            **_DATASETS,
+            "trait": {"column": "rust", "better": "lower"},
+            "environment_column": "site",
+            "design": {"fixed": ["site:year"]},
+            "validation": {"forward": "year"},
+        },
     )
 
     genotypes: str = Field(description="A dataset's ID")
     phenotypes: str = Field(description="A dataset's ID")
     aliases: str | None = Field(None, description="A dataset of aliases, for plants scored under another name")
-    trait: Trait
+    trait: Trait | None = Field(None, description="Required, unless there are `traits`")
+    traits: list[Trait] | None = Field(
+        None, min_length=2, max_length=MOST_TRAITS, description="In place of `trait`: several, to fit together"
+    )
+    environment_column: str | None = Field(
+        None, description="Sites, years or the like. Each plant is predicted in each of them, and overall"
+    )
     design: Design | None = Field(None, description="For plot-level records, or covariates. `id` is always fitted")
     known_markers: list[str] = Field(
         [], max_length=MOST_KNOWN_MARKERS, description="Resistance markers, to fit as fixed effects"
@@ -54,17 +70,38 @@ class TrainingRequest(Parameters):
 
     _by_name = field_validator("methods", mode="before")(by_name)
 
+    @model_validator(mode="after")
+    def _one_trait_or_several(self) -> Self:
+        if (self.trait is None) == (self.traits is None):
+            raise ValueError("give either `trait` or `traits`")
+        if self.traits and self.environment_column is not None:
+            raise ValueError(
+                "give only one of `traits` and `environment_column`. A `design` can adjust for environments"
+            )
+        return self
+
+    @property
+    def all_traits(self) -> list[Trait]:
+        """The one trait, or the several."""
+        return [self.trait] if self.trait else self.traits or []
+
+    @property
+    def trait_columns(self) -> list[str]:
+        return [column for trait in self.all_traits for column in trait.named_columns]
+
     @property
     def columns(self) -> list[str]:
         """Every column of the phenotypes that it names, outside the design."""
-        family = [] if self.family_column is None else [self.family_column]
-        return [*self.trait.named_columns, *family, *(self.validation.columns if self.validation else ())]
+        labels = [column for column in (self.family_column, self.environment_column) if column is not None]
+        return [*self.trait_columns, *labels, *(self.validation.columns if self.validation else ())]
 
 
 class Entry(BaseModel):
     method: str
     model_id: str
     baseline: bool = Field(description="Added by the service for comparison, and never the training's `model_id`")
+    pooled: bool = Field(False, description="The yardstick that gives a plant one merit in all environments")
+    trait: str | None = Field(None, description="With `traits`, each has its own rows")
     parameters: dict[str, Any]
     fit_seconds: float = Field(description="The final fit's time")
 
@@ -106,9 +143,14 @@ class DataReport(DataUsed):
     families_from: Literal["family_column", "marker_clusters"]
 
 
-class TrainingResult(Warned):
-    model_id: str = Field(description="The requested method with the best predictive ability")
+class TrainingResult(JointFigures, Warned):
+    model_id: str = Field(description="The requested method with the best predictive ability, for the first trait")
+    model_ids: dict[str, str] | None = Field(None, description="With `traits`, each one's best model")
+    validation: Validated | None = Field(None, description="The question that the leaderboard answers")
     leaderboard: list[LeaderboardRow] = Field(description="Requested methods, best first, then any baseline")
     heritability: float = Field(description="The one behind every row's `accuracy`")
+    gain_over_pooling: Comparison | None = Field(
+        None, description="With `environment_column`: GBLUP that models environments, less GBLUP that pools them"
+    )
     data: DataReport
     warnings: list[NoticeText]
