@@ -53,6 +53,11 @@ class Observations:
         return len(self.value)
 
     @property
+    def column(self) -> np.ndarray:
+        """Each one's trait or environment, whichever varies."""
+        return self.trait if self.trait.any() else self.environment
+
+    @property
     def repeats_plants(self) -> bool:
         return bool(np.bincount(self.plant).max() > 1)
 

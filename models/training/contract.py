@@ -30,6 +30,7 @@ class Training(TrainingData):
     known_markers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # to be fitted as fixed effects
     scores: Scores | None = None  # of an ordinal or binary trait, if each plant has one observation
     products: SharedProducts | None = None  # of the plants' population, for its folds to share
+    column_names: tuple[str, ...] = ()  # the environments or traits to fit jointly, by `observations.column`
 
     def __len__(self) -> int:
         return len(self.observations)
@@ -50,6 +51,11 @@ class Training(TrainingData):
     def plants(self) -> Plants:
         """Each observation's plant."""
         return self.genotyped.take(self.observations.plant)
+
+    @property
+    def columns(self) -> int:
+        """How many environments or traits are fitted jointly. A fold may have no cell of some."""
+        return max(len(self.column_names), 1)
 
     @property
     def y(self) -> np.ndarray:
