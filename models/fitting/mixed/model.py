@@ -6,6 +6,7 @@ computes its likelihood:
     every term has independent levels                    Henderson's sparse equations (`factor_model.py`)
     every term is of markers, and plants outnumber them  equations among the markers (`marker_model.py`)
     any other model                                      a dense covariance of the observations (`kinship_model.py`)
+    the terms span environments or traits                Kronecker products (`column_model.py`)
 
 A new kind of random term is a structure with a `covariance`, which is all that the dense solver needs.
 """
@@ -18,6 +19,8 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.linalg import qr
 
+from models.fitting.mixed.cells import Cells
+from models.fitting.mixed.column_model import ColumnModel
 from models.fitting.mixed.factor_model import FactorModel, FixedPart
 from models.fitting.mixed.kinship_model import KinshipModel
 from models.fitting.mixed.marker_model import MarkerModel
@@ -43,6 +46,16 @@ class IndependentLevels:
 
     def covariance(self) -> np.ndarray:
         return (self.levels[:, None] == self.levels).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class IndependentPlants:
+    """Each plant's own merit, in a model across columns."""
+
+    plants: int
+
+    def covariance(self) -> np.ndarray:
+        return np.eye(self.plants, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -86,10 +99,15 @@ class FixedTerms:
     @cached_property
     def estimable(self) -> np.ndarray:
         """The places of the columns that add something to the mean. In a fold, a site or an allele may be absent."""
+        return self.estimable_within(np.ones((len(self.columns), 1)))
+
+    def estimable_within(self, groups: np.ndarray) -> np.ndarray:
+        """Return the places of the columns that add something to the means of groups, given as indicators."""
         if not self.columns.size:
             return np.zeros(0, int)
         lengths = np.linalg.norm(self.columns, axis=0).clip(TINY)
-        triangle, order = qr((self.columns - self.columns.mean(axis=0)) / lengths, mode="r", pivoting=True)
+        means = groups.T @ self.columns / groups.sum(axis=0)[:, None]
+        triangle, order = qr((self.columns - groups @ means) / lengths, mode="r", pivoting=True)
         rank = np.count_nonzero(np.abs(triangle.diagonal()) > LEAST_PIVOT)
         return np.sort(order[:rank])
 
@@ -131,6 +149,20 @@ class MixedModel:
 
         covariances = [structure.covariance() for structure in structures]
         return KinshipModel(y, design, weights, covariances).fit(precise, on_step)
+
+    def across_columns(self, cells: Cells) -> ColumnModel:
+        """Return the model in which each term has a covariance among columns, and each column a mean.
+
+        The random terms' structures are then among plants, and the fixed terms by cell.
+        """
+        structures = [term.structure for term in self.random]
+        kinships = [None if isinstance(each, IndependentPlants) else each.covariance() for each in structures]
+        sizes = [each.plants for each in structures if isinstance(each, IndependentPlants)]
+        sizes += [len(kinship) for kinship in kinships if kinship is not None]
+        means = np.eye(cells.columns)[cells.column]
+        estimable = np.zeros(self.fixed.columns.shape[1], bool)
+        estimable[self.fixed.estimable_within(means)] = True
+        return ColumnModel(cells, sizes[0], np.hstack([means, self.fixed.columns[:, estimable]]), estimable, kinships)
 
 
 def _is_cheaper_among_markers(codings: list[Plants]) -> bool:

@@ -45,7 +45,8 @@ def maximise(
 ) -> Maximum[P]:
     """Return the maximum, reached once a step is under `tolerance` standard errors. That last step is taken too."""
     point = evaluate(np.maximum(start, floors))
-    least_information = RIDGE / point.variances**2  # in each variance's own unit: weights give the residual another
+    units = np.where(np.isfinite(floors), point.variances, np.abs(point.variances).max())
+    least_information = RIDGE / np.where(units, units, 1) ** 2  # in each one's unit: weights give the residual another
     for _ in range(MAX_ITERATIONS):
         score, information = point.derivatives()
         information = information + np.diag(RIDGE * np.diag(information) + least_information)
@@ -53,7 +54,8 @@ def maximise(
         point, converged = _halve_until_no_worse(evaluate, point, step, floors, information / tolerance**2)
         if converged:
             break
-    return Maximum(point, np.linalg.inv(information), point.variances <= floors * 1.001, converged)
+    at_floor = point.variances <= np.maximum(floors, floors * AT_FLOOR)
+    return Maximum(point, np.linalg.inv(information), at_floor, converged)
 
 
 def _halve_until_no_worse(
@@ -72,7 +74,23 @@ def _halve_until_no_worse(
 
 
 def _bounded_step(score: np.ndarray, information: np.ndarray, lowest: np.ndarray) -> np.ndarray:
-    """The step d >= lowest that maximises score'd - d'Id/2, as non-negative least squares."""
+    """The step d >= lowest that maximises score'd - d'Id/2. Parameters with no floor are eliminated first."""
+    free = np.isinf(lowest)
+    if not free.any():
+        return _step_above(score, information, lowest)
+    held = ~free
+    coupling = information[np.ix_(free, held)]
+    solved = np.linalg.solve(information[np.ix_(free, free)], np.column_stack([score[free], coupling]))
+    step = np.zeros(len(score))
+    if held.any():
+        remaining = information[np.ix_(held, held)] - coupling.T @ solved[:, 1:]
+        step[held] = _step_above(score[held] - coupling.T @ solved[:, 0], remaining, lowest[held])
+    step[free] = solved[:, 0] - solved[:, 1:] @ step[held]
+    return step
+
+
+def _step_above(score: np.ndarray, information: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    """The same where all have floors, as non-negative least squares."""
     units = np.sqrt(np.diag(information))
     root = np.linalg.cholesky(information / np.outer(units, units))
     target = np.linalg.solve(root, (score - information @ lowest) / units)
