@@ -2,19 +2,21 @@
 
 Predictions are already shrunk by their reliability, so they are added as they are (Henderson 1963). The unit is the
 trait's genetic standard deviation. That of the predictions would blow a poorly predicted trait up to full weight.
+The genetic covariances act through the predictions of a joint model, and weighing by them again would count them twice.
 
 A threshold model's breeding values are liabilities. A weight for each of the trait's units applies to the scores that
 they lead to, and a weight for each genetic standard deviation to the liabilities themselves.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from models.base.errors import DataError
 from models.base.notices import Notice
+from models.breeding.desired_gains import desired_gain_weights
 from models.breeding.scales import LiabilityCurve
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
@@ -42,6 +44,7 @@ class ScoredTrait:
     weight: float = 1
     cull_at: float | None = None
     min_probability_resistant: float | None = None
+    desired_gain: float | None = None  # the index then derives the weight
 
     @classmethod
     def of(
@@ -53,6 +56,7 @@ class ScoredTrait:
         weight: float = 1,
         cull_at: float | None = None,
         min_probability_resistant: float | None = None,
+        desired_gain: float | None = None,
     ) -> "ScoredTrait":
         """Return the trait for these candidates, followed by those `checks` that only the training set has."""
         candidates = slice(len(predictions))
@@ -75,6 +79,7 @@ class ScoredTrait:
             weight,
             cull_at,
             min_probability_resistant,
+            desired_gain,
         )
 
     @property
@@ -126,17 +131,23 @@ class Index:
     traits: list[ScoredTrait]
     components: list[IndexComponent]
     values: np.ndarray  # by plant. Higher is better, and NaN is for a plant that some model cannot score
+    responses: list[float | None]  # each trait's gain in its own units, for a standard deviation of the index
 
     @classmethod
-    def of(cls, traits: list[ScoredTrait], figures: list[Figure], units: Units) -> "Index":
-        """Return the index that weighs one of the `figures` for each trait."""
+    def of(cls, traits: list[ScoredTrait], figures: list[Figure], units: Units, checks: Sequence[str] = ()) -> "Index":
+        """Return the index that weighs one of the `figures` for each trait. Its traits bear the weights used."""
+        in_own_units = _unweighted(traits, figures, "trait")
+        competing = np.isfinite(in_own_units).all(axis=1) & ~np.isin(traits[0].ids, checks)
+        if any(trait.desired_gain is not None for trait in traits):
+            traits = _weighted_for_gains(traits, figures, units, competing)
         components = []
         parts = []
         for trait, figure in zip(traits, figures, strict=True):
             component = IndexComponent.of(trait, figure, trait.weight, units)
             components.append(component)
             parts.append(component.of_predictions(trait.figures[figure]))
-        return cls(traits, components, np.sum(parts, 0))
+        values = np.sum(parts, 0)
+        return cls(traits, components, values, _responses(in_own_units[competing], values[competing]))
 
     @property
     def ids(self) -> list[str]:
@@ -145,6 +156,43 @@ class Index:
     def best_first(self) -> np.ndarray:
         """Return the plants' rows, the unscored last. Ties go by ID, so that the order of a file changes nothing."""
         return np.lexsort((np.array(self.ids), -self.values))
+
+
+def _unweighted(traits: list[ScoredTrait], figures: list[Figure], units: Units) -> np.ndarray:
+    """Return what each trait would add to the index with a weight of 1, as [plant, trait]."""
+    return np.column_stack(
+        [
+            IndexComponent.of(trait, figure, 1, units).of_predictions(trait.figures[figure])
+            for trait, figure in zip(traits, figures, strict=True)
+        ]
+    )
+
+
+def _weighted_for_gains(
+    traits: list[ScoredTrait], figures: list[Figure], units: Units, competing: np.ndarray
+) -> list[ScoredTrait]:
+    """Return the traits with the weights that give their desired gains. A trait with none is left free."""
+    steered = [column for column, trait in enumerate(traits) if trait.desired_gain is not None]
+    genetic_sds = [
+        IndexComponent.of(trait, figure, 1, units).slope / IndexComponent.of(trait, figure, 1, "genetic_sd").slope
+        for trait, figure in zip(traits, figures, strict=True)
+    ]
+    weights = np.zeros(len(traits))
+    weights[steered] = desired_gain_weights(
+        [traits[column].name for column in steered],
+        _unweighted(traits, figures, units)[np.ix_(competing, steered)],
+        np.array([traits[column].desired_gain for column in steered]),
+        np.array(genetic_sds)[steered],
+    )
+    return [replace(trait, weight=weight) for trait, weight in zip(traits, weights.tolist(), strict=True)]
+
+
+def _responses(predictions: np.ndarray, index: np.ndarray) -> list[float | None]:
+    """Return Cb / sqrt(b'Cb), for the covariance C of these predictions. An index that does not vary gives none."""
+    if len(index) < 2 or np.ptp(index) == 0:
+        return [None] * predictions.shape[1]
+    standardised = (index - index.mean()) / index.std()
+    return list((standardised @ predictions / len(index)).tolist())
 
 
 def reasons_against(traits: list[ScoredTrait], min_reliability: float = 0) -> np.ndarray:

@@ -34,6 +34,8 @@ class TraitGain:
     checks: float | None
     expected_gain: float | None  # selected less candidates, in the better direction
     mean_reliability: float | None  # of the selected
+    weight: float  # as given, or as desired gains need it
+    response: float | None  # the gain for a standard deviation of the index
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ def select(
     """
     figure: Figure = "value" if purpose == "clones" else "breeding_value"
     weighed = [_in_trait_units(trait, figure) if units == "trait" else figure for trait in traits]
-    index = Index.of(traits, weighed, units)
+    index = Index.of(traits, weighed, units, checks)
+    traits = index.traits
     ids = index.ids
     order = index.best_first()
     reasons = reasons_against(traits, min_reliability)
@@ -114,7 +117,10 @@ def select(
     return Ranking(
         columns={name: cells[order] for name, cells in columns.items()},
         counts=Counter(decisions.tolist()),
-        gains=[_gain(trait, figure, decisions, competing) for trait in traits],
+        gains=[
+            _gain(trait, figure, decisions, competing, response)
+            for trait, response in zip(traits, index.responses, strict=True)
+        ],
         relationship_of_selected=relationships[0],
         relationship_of_candidates=relationships[1],
         families_selected=len({families[row] for row in taken} - {""}),
@@ -179,7 +185,9 @@ def _in_trait_units(trait: ScoredTrait, figure: Figure) -> Figure:
     return "value" if trait.curve and not trait.has_dominance else figure
 
 
-def _gain(trait: ScoredTrait, figure: Figure, decisions: np.ndarray, competing: np.ndarray) -> TraitGain:
+def _gain(
+    trait: ScoredTrait, figure: Figure, decisions: np.ndarray, competing: np.ndarray, response: float | None
+) -> TraitGain:
     merits = trait.figures[figure]
     if trait.curve and figure == "breeding_value":  # these are liabilities, and gains are in the trait's units
         shown = _in_trait_units(trait, figure)
@@ -195,6 +203,8 @@ def _gain(trait: ScoredTrait, figure: Figure, decisions: np.ndarray, competing: 
         if selected is None or candidates is None
         else trait.predictor.sign * (selected - candidates),
         mean_reliability=_mean(trait.figures["reliability"][decisions == "selected"]),
+        weight=trait.weight,
+        response=response,
     )
 
 

@@ -24,7 +24,7 @@ from app.store.tables import CrossPlan, Selection, new_id
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.breeding.crosses import PairRanking, ProgenyGain, choose_parents, plan_crosses, predict_pairs
-from models.breeding.index import Index
+from models.breeding.index import Index, ScoredTrait
 from models.breeding.parents import AlignedModel, Parents, require_diploids
 from models.genotypes.genotypes import Genotypes
 from worker.shared.candidates import LONGEST_ID, ScoredModel, score_models
@@ -71,7 +71,7 @@ def start(context: Context) -> Done:
         crosses=[Cross(**dict(zip(sheet.columns, cells, strict=True))) for cells in planned],
         uses=ranking.uses,
         expected_gain=ranking.expected_gain,
-        gains=list(map(_gain, models, ranking.gains)),
+        gains=list(map(_gain, models, ranking.gains, index.traits, index.responses)),
         mean_usefulness=ranking.mean_usefulness,
         mean_inbreeding=ranking.mean_inbreeding,
         coancestry=ranking.coancestry,
@@ -103,11 +103,14 @@ def _aligned(scored: ScoredModel, candidates: Genotypes, request: CrossPlanReque
     return replace(aligned, markers=with_unit_of_format(aligned.markers, understood))
 
 
-def _gain(scored: ScoredModel, gain: ProgenyGain) -> CrossGain:
+def _gain(scored: ScoredModel, gain: ProgenyGain, weighted: ScoredTrait, response: float | None) -> CrossGain:
     return CrossGain(
         trait=scored.trait.name,
         model_id=scored.model.id,
         better=scored.trait.better,
+        weight=weighted.weight,
+        desired_gain=weighted.desired_gain,
+        response=response,
         progeny=gain.progeny,
         candidates=gain.candidates,
         expected_gain=gain.expected_gain,

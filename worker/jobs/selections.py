@@ -91,4 +91,6 @@ def _families(store: Store, request: SelectionRequest, ids: list[str]) -> tuple[
 
 def _gain(scored: ScoredModel, gain: TraitGain) -> Gain:
     trait = scored.trait
-    return Gain(trait=trait.name, model_id=scored.model.id, better=trait.better, weight=trait.weight, **asdict(gain))
+    return Gain(
+        trait=trait.name, model_id=scored.model.id, better=trait.better, desired_gain=trait.desired_gain, **asdict(gain)
+    )

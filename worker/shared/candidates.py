@@ -49,9 +49,10 @@ def score_models(
             predictor,
             predictions,
             checks,
-            criterion.weight,
+            goal.weight_of(criterion),
             criterion.cull_at,
             criterion.min_probability_resistant,
+            criterion.desired_gain,
         )
         warnings = [Notice("about_trait", "{trait}: {cause}", trait=name, cause=cause) for cause in head.warnings]
         scored.append(ScoredModel(model, trait, warnings))

@@ -2,7 +2,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.features.selections.schemas import Goal
+from app.features.selections.schemas import Goal, IndexTrait
 from app.http.views import View, examples
 from models.base.notices import NoticeText, Warned
 from models.breeding.mating import Limits
@@ -61,10 +61,7 @@ class Cross(BaseModel):
     inbreeding: float = Field(description="Of the F1. It is 0 for random pairs of training plants, and can be negative")
 
 
-class CrossGain(BaseModel):
-    trait: str
-    model_id: str
-    better: Literal["lower", "higher"]
+class CrossGain(IndexTrait):
     progeny: float = Field(description="The mean of the planned crosses, in the trait's units")
     candidates: float
     expected_gain: float = Field(description="Progeny less candidates, in the better direction")

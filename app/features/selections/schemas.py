@@ -13,7 +13,16 @@ Decision = Literal["selected", "reserve", "family_full", "culled", "unscored", "
 
 class Criterion(Parameters):
     model: str = Field(description="A model's ID or alias")
-    weight: float = Field(1, ge=0, le=1e9, description="The model knows its better direction. 0 only culls")
+    weight: float | None = Field(
+        None, ge=0, le=1e9, description="The model knows its better direction. 0 only culls. Unset: 1"
+    )
+    desired_gain: float | None = Field(
+        None,
+        ge=-1e9,
+        le=1e9,
+        description="In place of weights: gains will be in these proportions, in the better direction. 0 holds a "
+        "trait still, and a trait without one only culls",
+    )
     cull_at: float | None = Field(None, description="A predicted `value` worse than this is culled")
     min_probability_resistant: float | None = Field(None, ge=0, le=1)
 
@@ -24,13 +33,27 @@ class Goal(AlleleSettings):
     genotypes: str = Field(description="The dataset of candidates")
     traits: list[Criterion] = Field(min_length=1, max_length=20)
     units: Units = Field(
-        "genetic_sd", description="What a weight is for: a genetic SD, or one of the trait's own units"
+        "genetic_sd",
+        description="What a weight or a desired gain is for: a genetic SD, or one of the trait's own units",
     )
+
+    @property
+    def has_desired_gains(self) -> bool:
+        return any(criterion.desired_gain is not None for criterion in self.traits)
+
+    def weight_of(self, criterion: Criterion) -> float:
+        """Return a trait's given weight, or the default. Beside desired gains that is 0, until the index derives it."""
+        if criterion.weight is not None:
+            return criterion.weight
+        return 0 if self.has_desired_gains else 1
 
     @model_validator(mode="after")
     def _has_an_index(self) -> Self:
-        if not any(criterion.weight for criterion in self.traits):
-            raise ValueError("give some trait a `weight` above 0")
+        has_weights = any(self.weight_of(criterion) for criterion in self.traits)
+        if self.has_desired_gains and has_weights:
+            raise ValueError("give the traits a `weight` or a `desired_gain`, not both: the gains decide the weights")
+        if not has_weights and not any(criterion.desired_gain for criterion in self.traits):
+            raise ValueError("give some trait a `weight` above 0, or a `desired_gain` other than 0")
         return self
 
 
@@ -56,13 +79,22 @@ class SelectionRequest(Goal):
         return self
 
 
-class Gain(BaseModel):
-    """Means of the figure that was ranked on, in the trait's units, also where breeding values are liabilities."""
+class IndexTrait(BaseModel):
+    """A trait's part in the index."""
 
     trait: str = Field(description="With several traits, it begins the names of its columns")
     model_id: str
     better: Literal["lower", "higher"]
-    weight: float | None = Field(None, description="In the index")
+    weight: float | None = Field(None, description="In the index. One derived from desired gains can be negative")
+    desired_gain: float | None = None
+    response: float | None = Field(
+        None, description="The gain in the trait's units and better direction, for a standard deviation of the index"
+    )
+
+
+class Gain(IndexTrait):
+    """Means of the figure that was ranked on, in the trait's units, also where breeding values are liabilities."""
+
     selected: float | None
     candidates: float | None
     checks: float | None
