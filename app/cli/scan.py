@@ -73,7 +73,7 @@ def _show(result: Json) -> None:
     results.print(f"Thresholds: Bonferroni, p <= {thresholds['bonferroni']:.2g}; false discovery rate, {fdr}.")
     whole = f", or {result['inflation_with_whole_kinship']:.2f} with the whole kinship"
     results.print(f"Inflation: {result['inflation']:.2f}{whole if result['chromosomes_left_out'] else ''}.")
-    results.print(f"Significant markers: {result['significant_markers']:,}.")
+    results.print(f"Significant markers, linked to one gene or many small ones: {result['significant_markers']:,}.")
     if result["peaks"]:
         show_table("\nPeaks:", PEAK_HEADINGS, map(_peak_cells, result["peaks"]))
     else:

@@ -9,22 +9,28 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import qr
 
 from models.association.codings import coded
 from models.base.errors import DataError
 from models.fitting.mixed.kinship_model import KinshipModel, Solution
+from models.fitting.mixed.lanczos import approximate_variances
 from models.fitting.mixed.marker_model import MarkerModel, MarkerSolution
 from models.fitting.mixed.model import FixedTerms
+from models.fitting.mixed.solver import LARGE
 from models.genotypes.plants import MARKERS_AT_ONCE, ROWS_AT_ONCE, Plants, is_tall
 from models.genotypes.products import cross_products, design_times
 from models.numerics import cholesky
 from models.numerics.least_squares import LeastSquares
 from models.numerics.threads import blocks, in_parallel
+from models.numerics.tiny import TINY
 from models.training.contract import Training
 from models.training.mixed_fit import SPARE_PLANTS
 
 MOST_BYTES_OF_SHARES = 400e6
 NOTHING_LEFT = 1e-10  # of the variance
+ROUNDING = 1e-5  # of a float32 column of length 1. One that adds less repeats the others
+MOST_CORRECTION = 0.2  # of a rough variance. One that needs more is too poor a guide
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,15 @@ class Background:
     shares: dict[int, np.ndarray] = field(default_factory=dict)  # parts' shares of the kinship, by their first marker
 
     @classmethod
-    def of(cls, training: Training, parts: list[np.ndarray], on_step: Callable[[int], None]) -> "Background":
-        """Return the whole kinship, with the training's covariates and known markers.
+    def of(
+        cls, training: Training, known: np.ndarray, parts: list[np.ndarray], on_step: Callable[[int], None]
+    ) -> "Background":
+        """Return the whole kinship, with the training's covariates and the `known` codings of markers.
 
         `parts` will be left out in turn. If memory allows, their shares of the kinship are computed once for both.
         """
         plants = training.plants
-        fixed = FixedTerms(np.hstack([training.covariates, plants.columns(training.known_markers)])).design_matrix()
+        fixed = FixedTerms(np.hstack([training.covariates, _distinct_columns(plants, known)])).design_matrix()
         if fixed.shape[1] + SPARE_PLANTS > len(fixed) or _explains(fixed, training.y):
             raise DataError(
                 "nothing_left_to_scan",
@@ -85,7 +93,7 @@ class Background:
 
     def beside_tests(self, tests: np.ndarray) -> "Background":
         """Return the background with these codings of markers as further fixed effects."""
-        return self.beside(coded(self.plants, tests))
+        return self.beside(_distinct_columns(self.plants, tests))
 
     def kinship_times(self, columns: np.ndarray) -> np.ndarray:
         """Return the kinship times a matrix, in float32."""
@@ -97,6 +105,19 @@ class Background:
     def fit(self) -> "NullModel":
         """Return the model at its REML variances."""
         return self._null_model(self._solver.fit(precise=False, on_step=lambda: self.on_step(0)).point)
+
+    def fit_like(self, similar: "NullModel") -> "NullModel":
+        """Return the model at its REML variances or, for many plants, at a close estimate that costs half as much.
+
+        Rough variances err by their random probes. Those are the same for a similar model, whose error is known.
+        """
+        if self.kept is not None or len(self.y) <= LARGE:
+            return self.fit()
+        exact = similar.solution.variances
+        rough = similar.background._rough_variances
+        if not np.allclose(exact, rough, rtol=MOST_CORRECTION, atol=0):
+            return self.fit()
+        return self.at(self._rough_variances * exact / rough)
 
     def at(self, variances: np.ndarray) -> "NullModel":
         """Return the model at these variances."""
@@ -112,6 +133,10 @@ class Background:
     def fixed_basis(self) -> np.ndarray:
         """Orthonormal columns that span the fixed effects."""
         return np.linalg.qr(self.fixed).Q
+
+    @cached_property
+    def _rough_variances(self) -> np.ndarray:
+        return np.array(approximate_variances(self.products, self.y, self.fixed, self.weights))
 
     @cached_property
     def _solver(self) -> KinshipModel | MarkerModel:
@@ -215,6 +240,14 @@ class AmongMarkers(NullModel):
     @cached_property
     def _basis(self) -> np.ndarray:
         return np.linalg.qr(self.background.fixed * self._root_weights).Q
+
+
+def _distinct_columns(plants: Plants, tests: np.ndarray) -> np.ndarray:
+    """The tests' columns, without those that the others add up to, as two of a diploid's codings do to the third."""
+    columns = coded(plants, tests).astype(np.float64)
+    triangle, order = qr(columns / np.linalg.norm(columns, axis=0).clip(TINY), mode="r", pivoting=True)
+    rank = np.count_nonzero(np.abs(triangle.diagonal()) > ROUNDING)
+    return columns[:, np.sort(order[:rank])]
 
 
 def _explains(fixed: np.ndarray, y: np.ndarray) -> bool:

@@ -51,7 +51,7 @@ class GenomeTests:
 
         def test_part(markers: np.ndarray) -> None:
             if is_wanted[markers].any():
-                test(without(markers).fit(), markers)
+                test(without(markers).fit_like(fitted.result()), markers)
 
         with ThreadPoolExecutor(min(cores(), CHROMOSOMES_AT_ONCE)) as pool:
             fitted = pool.submit(whole.fit)

@@ -48,7 +48,7 @@ def forward_selection(null: NullModel, candidates: np.ndarray, worth: np.ndarray
         if not (np.atleast_2d(np.corrcoef(dosages.T))[0, 1:] ** 2 > SAME_LOCUS).any():
             found.append(marker)
             yield Locus(int(tests.numbers[row]), p_value, float(tests.effects[row]), float(tests.errors[row]))
-        background = null.background.beside_tests(tests.numbers[markers == marker][:2])
+        background = null.background.beside_tests(tests.numbers[markers == marker])
         null = background.fit() if tests.shares[best] > LARGE_SHARE else background.at(null.solution.variances)
         candidates = candidates[candidates != marker]
 

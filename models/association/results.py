@@ -58,7 +58,7 @@ class ScanSummary(Warned):
     )
     inflation_with_whole_kinship: float = Field(description="Near 1 if the model allows for the plants' relations")
     thresholds: Thresholds
-    significant_markers: int
+    significant_markers: int = Field(description="Those linked to the trait, through one gene or many small ones")
     peaks: list[Peak]
     regions: list[Peak] = Field(
         [],

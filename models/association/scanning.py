@@ -5,7 +5,7 @@ from scipy.special import chdtri, stdtrit
 
 from models.association.background import MOST_BYTES_OF_SHARES, Background, NullModel
 from models.association.chromosomes import MOST_CHROMOSOMES, left_out_together
-from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, worth_testing
+from models.association.codings import ADDITIVE, CODINGS, OTHER_DOMINANT, coded, numbers_of, worth_testing
 from models.association.genome import CHROMOSOMES_AT_ONCE, GenomeTests
 from models.association.peaks import Locus
 from models.association.results import Peak, Scan, ScanSummary, Thresholds
@@ -38,7 +38,8 @@ def scan(training: Training, markers: Markers, settings: ScanSettings, sign: int
     best_p_values = np.fmin.reduce(robust)
     significant = best_p_values <= thresholds.chosen(settings)
     frequencies = training.genotyped.population.means / training.genotyped.population.ploidy
-    found = loci + genome.regions(significant, loci)
+    is_cut_short = len(loci) == settings.max_peaks  # so that what is left may be further peaks
+    found = loci if is_cut_short else loci + genome.regions(significant, loci)
     shares = _variance_explained(standard.whole.background, found)
     described = [
         _peak(locus, share, markers, frequencies, best_p_values, sign)
@@ -103,7 +104,8 @@ def _test_genome(training: Training, markers: Markers, settings: ScanSettings) -
         training.progress(TESTING * min(sum(made) / total, 1))
 
     parts = left_out_together(markers) if settings.leave_chromosome_out else []
-    background = Background.of(training, parts, on_step)
+    known = numbers_of(worth, training.known_markers)  # in every coding, or a dominant gene would be found again
+    background = Background.of(training, known, parts, on_step)
     genome = GenomeTests.of(background, worth, parts, background.without)
     if np.isnan(genome.errors).all():
         raise DataError(
@@ -115,9 +117,14 @@ def _test_genome(training: Training, markers: Markers, settings: ScanSettings) -
 
 
 def _significant_loci(genome: GenomeTests, settings: ScanSettings) -> list[Locus]:
+    """A gene's many markers loosen the false discovery rate's threshold. So among peaks, each gene counts once."""
     robust = p_values(genome.robust_statistics, genome.freedom)
-    threshold = _thresholds(robust, settings.significance)[0].chosen(settings)
-    return genome.loci(-stdtrit(genome.freedom, threshold / 2), threshold, settings.max_peaks)
+    thresholds = _thresholds(robust, settings.significance)[0]
+    threshold = thresholds.chosen(settings)
+    loci = genome.loci(-stdtrit(genome.freedom, threshold / 2), threshold, settings.max_peaks)
+    while loci and loci[-1].p_value > len(loci) * thresholds.bonferroni:
+        loci.pop()
+    return loci
 
 
 def _thresholds(robust: np.ndarray, significance: float) -> tuple[Thresholds, np.ndarray]:

@@ -63,7 +63,7 @@ class MarkerTests(BaseModel):
     other_dominant_p_value: float | None
     best_test: Coding | None
     best_p_value: float | None = Field(
-        description="The smallest of the tests', allowing for skewed scores. The thresholds apply to it"
+        description="The smallest test, allowing for skewed scores and family differences. Thresholds apply to it"
     )
     q_value: float | None = Field(description="The least false discovery rate at which the marker passes")
-    significant: bool
+    significant: bool = Field(description="Linked to the trait, through one gene or many small ones")

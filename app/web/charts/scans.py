@@ -46,8 +46,12 @@ def manhattan(scan: ScanJob) -> Figure:
         chart += plot(names, "names").mark_text(dy=-12, fontSize=11).encode(x=x, y=y, text="marker:N")
     caption = f"The higher a marker, the surer its link with {text(result.trait.name)}."
     caption += " Above the dashed line it is significant."
+    if result.significant_markers and result.chromosomes_left_out:
+        caption += " Many small genes can lift a chromosome's markers too, so only a peak points to one large gene."
     if len(peaks):
         caption += " Diamonds are the independent peaks; the markers around one usually show the same gene."
+    else:
+        caption += " This scan has no peak."
     caption += " Markers that others would hide are left out." * (len(shown) < len(tested)) + unmapped_note(table)
     return Figure("Manhattan plot", caption, with_chromosomes(chart, table).properties(width=COLUMNS, height=HEIGHT))
 

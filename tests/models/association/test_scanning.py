@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from models.association import background
 from models.association.chromosomes import left_out_together
 from models.association.folds import PeaksInFolds
 from models.association.scanning import scan
@@ -38,6 +39,45 @@ def test_planted_genes_are_the_peaks_with_their_action(ploidy):
         assert [peak.variance_explained for peak in peaks] == pytest.approx(list(np.var(parts, 1) / y.var()), abs=0.15)
 
 
+@pytest.mark.parametrize("ploidy", [2, 4])
+def test_a_known_dominant_gene_is_not_found_again(ploidy):
+    families = Families.of(1, ploidy=ploidy)
+    gene = families.common_marker(5, 0.7 / ploidy)
+    y = -4 * (families.calls[:, gene] > 0) + np.random.default_rng(0).normal(size=300)
+    found = scan(families.training(y, known_markers=np.array([gene])), families.markers, DEFAULTS)
+    assert np.isnan(found.p_values[:, gene]).all()
+    assert (found.summary.peaks, found.summary.significant_markers) == ([], 0)
+
+
+def test_a_search_that_is_cut_short_calls_no_gene_a_region(families):
+    genes = [families.common_marker(chromosome) for chromosome in (2, 4)]
+    y = 1.5 * families.calls[:, genes].sum(axis=1) + np.random.default_rng(0).normal(size=300)
+    summary = scan(families.training(y), families.markers, ScanSettings(max_peaks=1)).summary
+    assert (len(summary.peaks), summary.regions) == (1, [])
+    assert summary.warns_of("more_peaks")
+
+
+def test_the_false_discovery_rate_holds_among_peaks(families):
+    random = np.random.default_rng(0)
+    gene = families.common_marker(2)
+    false_peaks = 0
+    for _ in range(12):
+        y = 2 * families.calls[:, gene] + families.small_genes(random) + random.normal(size=300)
+        peaks = scan(families.training(y), families.markers, ScanSettings(threshold="fdr")).summary.peaks
+        false_peaks += len(peaks) - 1
+    assert 0 <= false_peaks <= 2
+
+
+def test_many_plants_get_the_p_values_of_exact_variances(families, monkeypatch):
+    random = np.random.default_rng(0)
+    y = families.calls[:, families.common_marker(2)] + families.small_genes(random) + random.normal(size=300)
+    exact = scan(families.training(y), families.markers, DEFAULTS).p_values
+    monkeypatch.setattr(background, "LARGE", 0)
+    close = scan(families.training(y), families.markers, DEFAULTS).p_values
+    assert not np.array_equal(close, exact, equal_nan=True)
+    assert np.allclose(np.log10(close), np.log10(exact), 0.02, 0.02, equal_nan=True)
+
+
 def test_a_gene_between_markers_is_one_peak():
     random = np.random.default_rng(0)
     switches = np.where(np.arange(55) % 11, 0.08, 0.5)
@@ -55,10 +95,11 @@ def test_both_solvers_give_the_slow_formula_with_weights_covariates_and_known_ma
     weights = random.uniform(0.3, 3, 300)
     covariates = random.normal(size=(300, 1))
     y = families.small_genes(random) + covariates[:, 0] + random.exponential(size=300) / np.sqrt(weights)
-    training = families.training(y, weights=weights, covariates=covariates, known_markers=np.array([3]))
+    known = families.common_marker(1)
+    training = families.training(y, weights=weights, covariates=covariates, known_markers=np.array([known]))
     settings = ScanSettings(leave_chromosome_out=False)
     found = scan(training, families.markers, settings)
-    assert np.isnan(found.p_values[0, 3])
+    assert np.isnan(found.p_values[:, known]).all()
 
     kinship = (
         np.cov(families.calls.T, bias=True).trace() ** -1 * training.plants.centred() @ training.plants.centred().T
@@ -68,7 +109,9 @@ def test_both_solvers_give_the_slow_formula_with_weights_covariates_and_known_ma
     marker = np.nanargmin(np.abs(found.p_values.max(axis=0) - 0.3))
     dosages = families.calls[:, marker]
     for coding, column in enumerate([dosages, dosages > 0, dosages < 2]):
-        design = np.column_stack([np.ones(300), covariates, families.calls[:, 3], column])
+        design = np.column_stack(
+            [np.ones(300), covariates, families.calls[:, known], families.calls[:, known] > 0, column]
+        )
         effects = np.linalg.solve(design.T @ inverse @ design, design.T @ inverse @ y)
         assert found.effects[coding, marker] == pytest.approx(effects[-1], rel=1e-3)
 

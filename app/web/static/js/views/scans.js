@@ -18,7 +18,7 @@ import { counted, decimal, dotted, finePercent, measure, NONE, percent, subjectO
 const SETTINGS = ["threshold", "significance", "max_peaks", "dominance", "leave_chromosome_out"];
 const MARKER_SETTINGS = ["known_markers", "imputation", "quality_control"];
 const TESTS = { additive: "Additive", counted_dominant: "Counted dominant", other_dominant: "Other dominant" };
-const ABOUT_PEAKS = "Each stands for a separate gene. Confirm one in other plants before you select on it alone.";
+const ABOUT_PEAKS = "Each is a separate signal, most often of one gene. Confirm one in other plants before you select on it alone.";
 const NO_PEAK = "No marker stands out as one large gene. A model can still predict the trait from many small ones.";
 const ABOUT_REGIONS = "These chromosomes affect the trait, but the data cannot tell one gene from many small ones.";
 
@@ -36,7 +36,7 @@ const PEAKS = [
     [measure(Math.abs(effect)), h("small", ` ± ${measure(se)}`)]),
   "In the trait's units, and for each copy if it is additive. A peak that only just passes tends to be overstated."),
   meaning(numeric("variance_explained", "Explains", finePercent),
-    "The share of the differences between plants that it adds to the peaks above it."),
+    "Its share of the differences between plants. The shares of correlated peaks do not add up."),
   meaning(numeric("p_value", "p", pValue), "How often chance alone would give so strong a link. Smaller is surer."),
 ];
 const MARKERS = [
@@ -48,7 +48,7 @@ const MARKERS = [
   meaning({ key: "best_test", show: (test) => TESTS[test] ?? NONE },
     "The strongest of the additive test and those that take either allele as dominant. The exports have all three."),
   meaning(numeric("best_p_value", "Best p", pValue),
-    "That test's p-value, allowing for skewed scores. The threshold applies to it."),
+    "That test's p-value, allowing for skewed scores and family differences. The threshold applies to it."),
   { key: "significant", show: (passes) => passes && badge("✓ Yes", "good") },
 ];
 
@@ -76,7 +76,7 @@ export async function scanView({ id, query }) {
   const { peaks, regions, thresholds, settings } = scan;
   const train = async () => go(`train/${(await post("trainings", scan.training)).id}`);
   const byRate = settings.threshold === "fdr" && thresholds.fdr != null;
-  const explained = peaks.reduce((sum, peak) => sum + peak.variance_explained, 0);
+  const largest = Math.max(...peaks.map((peak) => peak.variance_explained));
   return [
     heading(`Genes for ${subjectOf(scan)}`,
       dotted(`${scan.trait.better} is better`, counted(scan.plants, "plant"), counted(scan.markers, "marker"),
@@ -86,8 +86,8 @@ export async function scanView({ id, query }) {
         ? action("Train with these peaks", train, ".primary")
         : link("train", "Train a model", ".primary", { genotypes: scan.genotypes_id, phenotypes: scan.phenotypes_id })),
     figures([
-      ["Peaks", whole(peaks.length), peaks.length > 0 && `explain ${percent(explained)} of the differences`],
-      ["Significant markers", whole(scan.significant_markers), "many may show one gene"],
+      ["Peaks", whole(peaks.length), peaks.length > 0 && `the largest explains ${percent(largest)}`],
+      ["Significant markers", whole(scan.significant_markers), "linked to one gene or many small ones"],
       ["Threshold of p", pValue(byRate ? thresholds.fdr : thresholds.bonferroni),
         `${percent(settings.significance)} ${byRate ? "of finds may be false" : "chance of any false find"}`],
       ["Inflation", decimal(scan.inflation), scan.chromosomes_left_out
