@@ -1,7 +1,7 @@
 """A trained model: all that is needed to score a seedling."""
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -18,13 +18,16 @@ from models.genotypes.matching import AlleleFit, Matcher
 from models.genotypes.panel import Panel
 from models.genotypes.plants import Plants
 from models.imputation.imputer import Imputer
-from models.methods.gblup import GblupFit
+from models.methods.gblup import GblupFit, JointGblupFit
 from models.numerics.threads import blocks
 from models.numerics.tiny import TINY
+from models.prediction.environments import Aim, Environments
 from models.prediction.fractions import doubting_fractions, has_whole_calls
 from models.prediction.gaps import Imputation, impute_candidates, imputer_of, known_share
-from models.prediction.predictions import Predictions
+from models.prediction.held_out_cells import HeldOutCells
+from models.prediction.predictions import ByEnvironment, Predictions
 from models.training.contract import Fit
+from models.training.joint import JointFit
 from models.training.linear import Linear
 from models.training.reference import EffectCovariance, TrainingPlants
 from models.validation.calibration import Calibration
@@ -42,6 +45,7 @@ MOST_TYPICAL = 2000
 class TrainingSet(Record, tag="training_set"):
     plants: Plants
     ids: list[str] | None  # a candidate with one of them is a check of the coding. The oldest models have none
+    records: np.ndarray | None = None  # each plant's number of them. Release 0.1.0 did not count them
 
 
 class Uncertainty(Record, tag="uncertainty"):
@@ -68,15 +72,70 @@ class Predictor(Record, tag="trained_model"):
     known_markers: list[int] = field(default_factory=list)  # columns of the panel that a candidate needs a call for
     resistant_scores: list[float] | None = None  # where a plant is resistant by a single score
     imputation: Imputation = "auto"
+    environments: Environments | None = None
+    aim: Aim | None = None  # only in what `aimed_at` returns, which is not stored
 
     @classmethod
     def beside_gblup(
-        cls, panel: Panel, fit: Fit, gblup: GblupFit, ids: list[str] | None = None, **fields: Any
+        cls,
+        panel: Panel,
+        fit: Fit,
+        gblup: GblupFit,
+        ids: list[str] | None = None,
+        records: np.ndarray | None = None,
+        **fields: Any,
     ) -> "Predictor":
         """Return a model of any fit, with the reliabilities and the fallback effects of GBLUP on the same plants."""
-        training_set = TrainingSet(gblup.reference.plants, ids)
+        training_set = TrainingSet(gblup.reference.plants, ids, records)
         uncertainty = Uncertainty(gblup.reference, gblup.additive_variance)
         return cls(panel, fit, training_set, uncertainty, gblup.linear, **fields)
+
+    @classmethod
+    def of_environments(
+        cls,
+        panel: Panel,
+        fit: JointFit,
+        gblup: JointGblupFit,
+        ids: list[str] | None,
+        names: list[str],
+        held_out: HeldOutCells | None = None,
+        sign: int = 1,
+        **fields: Any,
+    ) -> "Predictor":
+        """Return a model of a fit across environments. Its overall figures are those of their mean."""
+        levels = fit.predict_columns(gblup.reference.plants.thinned(MOST_TYPICAL)).mean(axis=0)
+        environments = Environments(names, gblup, levels, held_out)
+        overall = gblup.aimed_at(environments.even_shares)
+        calibration = held_out.calibration(environments.even_shares, sign) if held_out else None
+        return cls.beside_gblup(
+            panel, fit, overall, ids, sign=sign, calibration=calibration, environments=environments, **fields
+        )
+
+    def aimed_at(self, shares: np.ndarray) -> "Predictor":
+        """Return the model of a weighted mean of the environments. All of its figures are for that aim."""
+        assert self.environments
+        fit = self._aim.fit
+        gblup = self.environments.gblup.aimed_at(shares)
+        held_out = self.environments.held_out
+        return replace(
+            self,
+            fit=fit.aimed_at(shares),
+            uncertainty=Uncertainty(gblup.reference, gblup.additive_variance),
+            fallback_effects=gblup.linear,
+            calibration=held_out.calibration(shares, self.sign) if held_out else None,
+            aim=Aim(fit, shares),
+        )
+
+    @property
+    def _aim(self) -> Aim:
+        if self.aim:
+            return self.aim
+        assert self.environments and isinstance(self.fit, JointFit)
+        return Aim(self.fit, self.environments.even_shares)
+
+    def by_environment(self, plants: Plants) -> ByEnvironment | None:
+        """Return the plants' figures in each environment of the model or its aim, if it has any."""
+        return self.environments.figures(self._aim, plants, self.panel.variances) if self.environments else None
 
     @cached_property
     def marker_effects(self) -> dict[str, np.ndarray]:
@@ -261,7 +320,9 @@ class Predictor(Record, tag="trained_model"):
             if by_score and self.resistant_scores:
                 by_score = _calibrated_scores(by_score, self.resistant_scores, columns["probability_resistant"])
         rates = call_rates(calls)
-        return Predictions(ids, rates, columns, by_score or {}, self._reasons(plants, rates))
+        return Predictions(
+            ids, rates, columns, by_score or {}, self._reasons(plants, rates), self.by_environment(plants)
+        )
 
     def _reasons(self, plants: Plants, rates: np.ndarray) -> dict[int, str]:
         """Return, by row, why a candidate gets no value."""

@@ -10,7 +10,7 @@ from models.base.parameters import Parameters
 from models.classification.trained import Assignment
 from models.genotypes.alignment import AlleleSettings, Orientation
 from models.genotypes.matching import MarkerMatch
-from models.prediction.predictions import Prediction
+from models.prediction.predictions import EnvironmentsPrediction, Prediction
 
 LONGEST_QUOTED = 60  # characters of an ID that a refusal repeats
 ORIENTATION = (
@@ -109,7 +109,7 @@ class PredictReply(Warned):
     markers: MarkerMatch
     orientation: Orientation = Field(description=ORIENTATION)
     warnings: list[NoticeText]
-    predictions: list[Prediction]
+    predictions: list[Prediction] | list[EnvironmentsPrediction]
 
 
 class ClassifyReply(Warned):
@@ -147,4 +147,4 @@ class PredictionView(Scored, View):
 
 class PredictionDetail(PredictionView):
     next: str | None = Field(description="The `cursor` of the next page; null on the last")
-    predictions: list[Prediction] | list[Assignment]
+    predictions: list[Prediction] | list[EnvironmentsPrediction] | list[Assignment]
