@@ -71,6 +71,7 @@ WRITERS = REPORTS | {
         ).to_csv(index=False),
     },
 }
+WITHOUT_A_MAP = {"kasp", "plink", "plink_raw", "letters", "letters by marker"}
 
 
 def population(seed):
@@ -109,8 +110,9 @@ def values(reply):
 @pytest.mark.parametrize("trained_on", WRITERS)
 def test_every_format_trains_and_predicts_alike(embedded, trained_on, seed, count):
     api, (genotypes, scores) = embedded.api, population(seed)
+    imputation = "mean" if trained_on in WITHOUT_A_MAP else "auto"  # a map changes what is imputed
     reference, model = (
-        api.train(api.datasets(write(genotypes), scores), validation=None)["model_id"]
+        api.train(api.datasets(write(genotypes), scores), validation=None, imputation=imputation)["model_id"]
         for write in (vcf, WRITERS[trained_on])
     )
     batch = rewritten(genotypes, seed, count)

@@ -75,7 +75,7 @@ def test_dominance_variances_are_gastons(embedded, shared_data, folder, trait, e
         "phenotypes": api.upload("phenotypes", [folder / "phenotypes.csv"]),
     }
     methods = [{"name": "gblup", "dominance": True}]
-    trained = api.train(datasets, trait=RUST | {"column": trait}, methods=methods, validation=None)
+    trained = api.train(datasets, trait=RUST | {"column": trait}, methods=methods, validation=None, imputation="mean")
     assert list(api.json(f"/v1/models/{trained['model_id']}")["variances"].values()) == pytest.approx(
         expected, rel=0.005
     )
