@@ -19,5 +19,14 @@ GenomicMethod = Annotated[
 ]
 
 DEFAULTS: list[GenomicMethod] = [method() for method in get_args(get_args(GenomicMethod)[0])]
+
+
+class PooledGblup(Gblup):
+    """GBLUP on each plant's mean over environments, or on each trait alone: what modelling them has to beat."""
+
+    models_columns = False
+
+
 BASELINE = Gblup()
+POOLED = PooledGblup()
 RECOMMENDED: list[GenomicMethod] = [Auto()]

@@ -95,6 +95,7 @@ class Gblup(Method):
     """Genomic BLUP, with variances estimated by REML."""
 
     needs_one_value_a_plant = False
+    models_columns = True
 
     name: Literal["gblup"] = "gblup"
     dominance: bool = Field(False, description="Also fit dominance deviations")

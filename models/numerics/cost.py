@@ -10,6 +10,12 @@ class Sizes:
     samples: int
     inputs: int  # markers or traits
     classes: int = 1
+    environments: int = 1  # that are fitted jointly. `samples` still counts plants
+    traits: int = 1
+
+    @property
+    def columns(self) -> int:
+        return self.environments * self.traits
 
 
 @dataclass(frozen=True)

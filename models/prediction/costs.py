@@ -19,9 +19,12 @@ KEPT_MARKERS = 0.05  # the share that a selection is taken to keep
 
 def fit_cost(method: Estimator, sizes: Sizes) -> Cost:
     """Return the cost of one fit, with any search and selection of markers."""
+    if sizes.columns > 1 and not (isinstance(method, Method) and method.models_columns):
+        return sizes.traits * fit_cost(method, replace(sizes, environments=1, traits=1))
     selection = Cost()
     if isinstance(method, Method) and method.select:
-        selection = Forest(trees=method.select.trees, leaf=method.select.leaf, marker_share=1).cost(sizes)
+        forest = Forest(trees=method.select.trees, leaf=method.select.leaf, marker_share=1)
+        selection = sizes.traits * forest.cost(sizes)
         sizes = replace(sizes, inputs=int(KEPT_MARKERS * sizes.inputs) + 1)
     search = method.search
     if not search:

@@ -8,6 +8,7 @@ from models.base.notices import Notice
 from models.base.record import stored_as
 from models.genotypes.plants import Plants
 from models.training.contract import Fit, Forecast
+from models.training.joint import JointFit
 from models.tuning.results import SearchResults
 
 INFLATED = Notice(
@@ -60,3 +61,35 @@ class SearchedFit(Fit, tag="searched_fit"):
 
     def describe(self) -> dict[str, Any]:
         return self.fit.describe() | {"search": self.search_results.summary()}
+
+
+class SelectedJointFit(SelectedFit, JointFit, tag="selected_joint_fit"):
+    fit: JointFit
+
+    def predict_columns(self, plants: Plants) -> np.ndarray:
+        return self.fit.predict_columns(plants.on_markers(self.markers))
+
+    def aimed_at(self, weights: np.ndarray) -> Fit:
+        return SelectedFit(self.fit.aimed_at(weights), self.markers, self.importances)
+
+
+class SearchedJointFit(SearchedFit, JointFit, tag="searched_joint_fit"):
+    fit: JointFit
+
+    def predict_columns(self, plants: Plants) -> np.ndarray:
+        return self.fit.predict_columns(plants)
+
+    def aimed_at(self, weights: np.ndarray) -> Fit:
+        return SearchedFit(self.fit.aimed_at(weights), self.search_results)
+
+
+def selected_fit(fit: Fit, markers: np.ndarray, importances: np.ndarray) -> SelectedFit:
+    """Return the fit with its selection of markers. A joint fit stays one."""
+    if isinstance(fit, JointFit):
+        return SelectedJointFit(fit, markers, importances)
+    return SelectedFit(fit, markers, importances)
+
+
+def searched_fit(fit: Fit, search_results: SearchResults) -> SearchedFit:
+    """Return the fit with the results of its search. A joint fit stays one."""
+    return SearchedJointFit(fit, search_results) if isinstance(fit, JointFit) else SearchedFit(fit, search_results)

@@ -116,6 +116,10 @@ class Fit(Fitted):
         """Return what each plant will show, on the trait's scale. It does not depend on the other plants."""
         raise NotImplementedError
 
+    def predict_columns(self, plants: Plants) -> np.ndarray:
+        """Return [plant, column] predictions. Only a joint fit has more than one column."""
+        return self.predict(plants)[:, None]
+
     def forecast(self, plants: Plants) -> Forecast:
         """Return the predictions, with any intervals and probabilities of scores."""
         return Forecast(self.predict(plants))
@@ -133,6 +137,7 @@ class Method(Estimator):
     """A genomic method's parameters. `models.prediction.pipeline` applies `select`, so a method can ignore it."""
 
     needs_one_value_a_plant: ClassVar[bool] = True  # the pipeline then averages each plant's observations first
+    models_columns: ClassVar[bool] = False  # if not, the pipeline pools environments, and fits each trait alone
 
     select: Selection | None = Field(None, description="Fit only the markers that bagged trees find important")
 
@@ -142,4 +147,6 @@ class Method(Estimator):
 
     def held_out(self, training: Training, plants: Plants) -> np.ndarray:
         """Return a fold's predictions. If all its training plants have one score, that is the prediction."""
+        if training.columns > 1:
+            return self.fit(training).predict_columns(plants)
         return np.full(len(plants), training.y[0]) if np.ptp(training.y) == 0 else super().held_out(training, plants)
