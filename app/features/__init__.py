@@ -11,7 +11,7 @@ from importlib.util import find_spec
 FEATURES = (
     *("datasets", "exports", "merges", "imputations", "quality", "adjustments"),
     *("trainings", "scans", "classifications", "jobs"),
-    *("model_files", "effects", "models", "model_aliases"),
+    *("model_files", "effects", "models", "model_plants", "model_aliases"),
     *("panels", "predictions", "selections", "crosses", "judgements"),
     *("brapi", "webhooks", "allowed_hosts", "keys", "session"),
 )

@@ -1,6 +1,6 @@
 """Long tables: sorted, filtered and paged, or whole as a file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -46,8 +46,16 @@ class _Browser:
         warned = Warnings.model_validate(self.store.get(table, id).summary)
         return self.show_sheet(_sheet(self.store, table, id), id, warned, **equal)
 
-    def show_sheet(self, sheet: Sheet, name: str, warned: Warnings, **equal: str | None) -> Response:
-        """Return any sheet as the request asks. A file to save is given the `name`."""
+    def show_sheet(
+        self,
+        sheet: Sheet,
+        name: str,
+        warned: Warnings,
+        as_item: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+        /,
+        **equal: str | None,
+    ) -> Response:
+        """Return any sheet as the request asks. A file to save is given the `name`, and JSON has rows `as_item`."""
         warnings = warned.warnings
         found = sheet.rows(self.sort, self.search, **equal)
         part, cursor = window(len(found), self.cursor, self.limit)
@@ -59,7 +67,10 @@ class _Browser:
         if self.format or wants_csv(self.request):
             lines = csv_chunks(sheet.columns, _batches(sheet, rows), warnings)
             return linked(self.request, StreamingResponse(lines, media_type="text/csv", headers=saving), cursor)
-        items = ([dict(zip(sheet.columns, cells, strict=True)) for cells in batch] for batch in _batches(sheet, rows))
+        items = (
+            [as_item(dict(zip(sheet.columns, cells, strict=True))) for cells in batch]
+            for batch in _batches(sheet, rows)
+        )
         chunks = json_chunks({"next": cursor, "total": len(found), **warned.model_dump()}, "items", items)
         return StreamingResponse(chunks, media_type="application/json")
 

@@ -21,7 +21,7 @@ from models.breeding.scales import LiabilityCurve
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
 from models.numerics.tiny import TINY
-from models.prediction.predictions import Predictions
+from models.prediction.predictions import VALUE_IN, Predictions
 from models.prediction.predictor import Predictor
 
 Figure = Literal["value", "breeding_value"]
@@ -66,6 +66,7 @@ class ScoredTrait:
         figures = {
             each: predictions.figures[each].astype(np.float64) for each in FIGURES if each in predictions.figures
         }
+        figures |= _across_environments(predictor, predictions)
         for column in figures.values():
             column[list(predictions.reasons)] = np.nan
         curve = LiabilityCurve.of(predictor, figures["breeding_value"][candidates], figures["value"][candidates])
@@ -232,6 +233,15 @@ def trait_columns(traits: list[ScoredTrait], figures: list[dict[str, np.ndarray]
         for trait, own in zip(traits, figures, strict=True)
         for name, cells in own.items()
     }
+
+
+def _across_environments(predictor: Predictor, predictions: Predictions) -> dict[str, np.ndarray]:
+    """Return the columns of the plants' stability and, if an aim names several environments, their value in each."""
+    figures = predictions.by_environment
+    if not figures or figures.stabilities is None:
+        return {}
+    shown = ("stability_sd", VALUE_IN) if predictor.aim else "stability_sd"
+    return {name: cells.copy() for name, cells in figures.columns().items() if name.startswith(shown)}
 
 
 def _predict_checks(predictor: Predictor, ids: list[str], trait: str) -> Predictions:

@@ -26,17 +26,18 @@ LONGEST_QUOTED = 60  # characters of a mistaken name that a refusal repeats
 Wanted = Sequence[str] | Mapping[str, float]  # environments that count alike, or each with its weight
 
 
-def aim_of(wanted: Wanted, names: list[str], setting: str = "`environments`") -> np.ndarray:
-    """Return each of a model's environments' share of an aim.
+def aim_of(wanted: Wanted, names: list[str], model: str, setting: str) -> np.ndarray:
+    """Return each of a model's environments' share of an aim. `setting` is where the request gave it.
 
-    >>> aim_of({"South": 3, "East": 1}, ["East", "North", "South"]).tolist()
+    >>> aim_of({"South": 3, "East": 1}, ["East", "North", "South"], "rust", "environments").tolist()
     [0.25, 0.0, 0.75]
     """
     unknown = [name[:LONGEST_QUOTED] for name in wanted if name not in names]
     if unknown:
         raise DataError(
             "unknown_environment",
-            "{setting}: the model has no environment {unknown}. Names must match exactly. It has {known:100}.",
+            "`{setting}`: {model!r} has no environment {unknown}. Names must match exactly. It has {known:100}.",
+            model=model,
             setting=setting,
             unknown=unknown,
             known=names,
@@ -44,6 +45,17 @@ def aim_of(wanted: Wanted, names: list[str], setting: str = "`environments`") ->
     weight_of = wanted if isinstance(wanted, Mapping) else dict.fromkeys(wanted, 1.0)
     weights = np.array([weight_of.get(name, 0) for name in names], float)
     return weights / weights.sum()
+
+
+def without_environments(model: str, setting: str) -> DataError:
+    """Return the refusal of an aim for a model that has no environments."""
+    return DataError(
+        "model_without_environments",
+        "{model!r} was not trained by environment, so it has one value a plant. Leave out `{setting}`, or train a "
+        "model that names the column of environments.",
+        model=model,
+        setting=setting,
+    )
 
 
 class Aim(Record):

@@ -8,6 +8,10 @@ from pydantic import BaseModel, Field
 from models.base.notices import Notice
 from models.base.record import Record
 
+# They begin the names of a table's columns. An environment's name comes last, so it can pass for no other column.
+VALUE_IN = "value in "
+RELIABILITY_IN = "reliability in "
+
 
 class Prediction(BaseModel):
     id: str
@@ -66,11 +70,11 @@ class ByEnvironment(Record, tag="by_environment"):
         )
 
     def columns(self) -> dict[str, np.ndarray]:
-        """Return the figures as a table's columns. An environment's name comes last, so it can pass for no other."""
+        """Return the figures as a table's columns."""
         return {
             **({} if self.stabilities is None else {"stability_sd": self.stabilities}),
-            **{f"value in {name}": cells for name, cells in zip(self.names, self.values.T, strict=True)},
-            **{f"reliability in {name}": cells for name, cells in zip(self.names, self.reliabilities.T, strict=True)},
+            **{VALUE_IN + name: cells for name, cells in zip(self.names, self.values.T, strict=True)},
+            **{RELIABILITY_IN + name: cells for name, cells in zip(self.names, self.reliabilities.T, strict=True)},
         }
 
     def row(self, row: int) -> dict[str, Any]:

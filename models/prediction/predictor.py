@@ -40,6 +40,8 @@ MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewe
 NEARLY_WHOLE = 0.1  # how far from a whole number a known marker's dosage may be, and still count as its call
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
+FEW_PLANTS = 20
+ALIKE = 1e-6  # a relative difference that rounding explains
 
 
 class TrainingSet(Record, tag="training_set"):
@@ -133,6 +135,23 @@ class Predictor(Record, tag="trained_model"):
         assert self.environments and isinstance(self.fit, JointFit)
         return Aim(self.fit, self.environments.even_shares)
 
+    @property
+    def shares(self) -> dict[str, float] | None:
+        """Of each environment that counts toward its values, if it has any."""
+        if not self.environments:
+            return None
+        shares = zip(self.environments.names, self._aim.shares.tolist(), strict=True)
+        return {name: share for name, share in shares if share}
+
+    @cached_property
+    def pools_environments(self) -> bool:
+        """Whether its environments differ only in their levels, as they do for a method that cannot model them."""
+        assert self.environments
+        deviations = self._aim.fit.predict_columns(self.typical_plants.thinned(FEW_PLANTS))
+        deviations = deviations - deviations.mean(axis=0)
+        is_modelled = isinstance(self._aim.fit, JointGblupFit)
+        return not is_modelled and bool(np.ptp(deviations, axis=1).max() < ALIKE * deviations.std())
+
     def by_environment(self, plants: Plants) -> ByEnvironment | None:
         """Return the plants' figures in each environment of the model or its aim, if it has any."""
         return self.environments.figures(self._aim, plants, self.panel.variances) if self.environments else None
@@ -187,8 +206,18 @@ class Predictor(Record, tag="trained_model"):
         for block in blocks(len(genotypes.samples), CANDIDATES_AT_ONCE):
             progress(block.start / len(genotypes.samples))
             calls = alignment.matching.calls(genotypes, np.arange(block.start, block.stop))
-            parts.append(self._score_aligned(genotypes.samples[block], calls))
+            plants = self.filled(calls)
+            rates = call_rates(calls)
+            parts.append(self._predictions(genotypes.samples[block], plants, rates, self._reasons(plants, rates)))
         return Predictions.joined(parts), alignment
+
+    def score_training_plants(self) -> Predictions:
+        """Return a prediction for each training plant, with its gaps filled as they were in training."""
+        plants = self.training_set.plants
+        rates = call_rates(self.training.calls)
+        ids = self.training.samples
+        parts = blocks(len(plants), CANDIDATES_AT_ONCE)
+        return Predictions.joined([self._predictions(ids[rows], plants.take(rows), rates[rows], {}) for rows in parts])
 
     def plants_of(
         self, genotypes: Genotypes, allele_settings: AlleleSettings, rows: np.ndarray | None = None
@@ -303,8 +332,7 @@ class Predictor(Record, tag="trained_model"):
             counted=ours.counted[0],
         )
 
-    def _score_aligned(self, ids: list[str], calls: np.ndarray) -> Predictions:
-        plants = self.filled(calls)
+    def _predictions(self, ids: list[str], plants: Plants, rates: np.ndarray, reasons: dict[int, str]) -> Predictions:
         forecast = self.fit.forecast(plants)
         columns = {
             "value": forecast.values,
@@ -319,10 +347,7 @@ class Predictor(Record, tag="trained_model"):
             columns["probability_resistant"] = self.calibration.probabilities(merits, self._value_variances(plants))
             if by_score and self.resistant_scores:
                 by_score = _calibrated_scores(by_score, self.resistant_scores, columns["probability_resistant"])
-        rates = call_rates(calls)
-        return Predictions(
-            ids, rates, columns, by_score or {}, self._reasons(plants, rates), self.by_environment(plants)
-        )
+        return Predictions(ids, rates, columns, by_score or {}, reasons, self.by_environment(plants))
 
     def _reasons(self, plants: Plants, rates: np.ndarray) -> dict[int, str]:
         """Return, by row, why a candidate gets no value."""

@@ -108,6 +108,7 @@ def _gain(scored: ScoredModel, gain: ProgenyGain, weighted: ScoredTrait, respons
         trait=scored.trait.name,
         model_id=scored.model.id,
         better=scored.trait.better,
+        environments=scored.trait.predictor.shares,
         weight=weighted.weight,
         desired_gain=weighted.desired_gain,
         response=response,

@@ -92,5 +92,10 @@ def _families(store: Store, request: SelectionRequest, ids: list[str]) -> tuple[
 def _gain(scored: ScoredModel, gain: TraitGain) -> Gain:
     trait = scored.trait
     return Gain(
-        trait=trait.name, model_id=scored.model.id, better=trait.better, desired_gain=trait.desired_gain, **asdict(gain)
+        trait=trait.name,
+        model_id=scored.model.id,
+        better=trait.better,
+        environments=trait.predictor.shares,
+        desired_gain=trait.desired_gain,
+        **asdict(gain),
     )

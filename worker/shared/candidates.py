@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.features.predictions.scoring import genomic_view, score
+from app.features.selections.job import check_aims
 from app.features.selections.schemas import Goal
 from app.store import Store
 from app.store.models import find_model, predictor_of
@@ -15,6 +16,12 @@ from models.genotypes.genotypes import Genotypes
 from models.prediction.predictions import Predictions
 
 LONGEST_ID = 200  # a sheet pads every cell of a column to its longest
+
+NOT_AIMED = Notice("trait_without_environments", "Its model has no environments, so it counts alike for any aim.")
+POOLED = Notice(
+    "environments_pooled",
+    "Its model pools the environments, so it ranks plants alike for any aim. Use the training's gblup or auto model.",
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,15 @@ def score_models(
     def trait_progress(share: float) -> None:
         progress((len(scored) + share) / len(goal.traits))
 
-    for criterion in goal.traits:
-        model = find_model(store, criterion.model)
+    models = [find_model(store, criterion.model) for criterion in goal.traits]
+    for criterion, model, shares in zip(goal.traits, models, check_aims(goal, models), strict=True):
         predictor = predictor_of(store, model)
+        if shares is not None:
+            predictor = predictor.aimed_at(shares)
         name = genomic_view(model).trait.name
         if any(name == earlier.trait.name for earlier in scored):
             name = f"{name} ({len(scored) + 1})"
-        head, predictions = score(store, model, candidates, understood, goal, trait_progress)
+        head, predictions = score(store, model, candidates, understood, goal, trait_progress, predictor)
         assert isinstance(predictions, Predictions)
         trait = ScoredTrait.of(
             name,
@@ -54,6 +63,11 @@ def score_models(
             criterion.min_probability_resistant,
             criterion.desired_gain,
         )
-        warnings = [Notice("about_trait", "{trait}: {cause}", trait=name, cause=cause) for cause in head.warnings]
+        causes = list(head.warnings)
+        if goal.environments and not predictor.environments:
+            causes.append(NOT_AIMED)
+        if predictor.aim and predictor.pools_environments:
+            causes.append(POOLED)
+        warnings = [Notice("about_trait", "{trait}: {cause}", trait=name, cause=cause) for cause in causes]
         scored.append(ScoredModel(model, trait, warnings))
     return scored

@@ -111,6 +111,7 @@ class WriteBackRequest(Parameters):
     prediction: str = Field(description="A stored prediction's ID")
     study: ServerId
     field: Literal["value", "breeding_value", "probability_resistant"] = "value"
+    environment: str | None = Field(None, description="Write the `value` in this one. Unset: the mean of the model's")
     variable: ServerId | None = Field(None, description="An existing variable's ID. Unset: one is made for the model")
     skip_unmatched: bool = Field(False, description="Whether plants that the server lacks may go unwritten")
     dry_run: bool = False

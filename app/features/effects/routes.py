@@ -15,6 +15,7 @@ from app.store.rows import Rows
 from models.breeding.overlap import Overlap, overlaps
 from models.breeding.qtl import near_qtl
 from models.genotypes.map_units import MapUnit
+from models.prediction.environments import aim_of, without_environments
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -49,10 +50,15 @@ def get_effects(
     window_cm: Annotated[float | None, Query(ge=0, le=1e4, description="How near a QTL counts. Unset: 10")] = None,
     window_bp: Annotated[float | None, Query(ge=0, le=1e12, description="The same, for a map in base pairs")] = None,
     map_unit: Annotated[MapUnit | None, Query(description="For `qtl`, if the map has no unit. M is Morgans")] = None,
+    environment: Annotated[str | None, Query(description="One of the model's. Unset: the mean of all")] = None,
 ) -> Any:
     """Marker effects. A model that has none of its own gives those of GBLUP on the same plants."""
     model = find_model(store, id)
     predictor = predictor_of(store, model)
+    if environment is not None:
+        if not predictor.environments:
+            raise without_environments(id, "environment")
+        predictor = predictor.aimed_at(aim_of([environment], predictor.environments.names, id, "environment"))
     understood = ModelView.of(model).provenance.genotypes.understood
     markers = with_unit_of_format(predictor.panel.markers, understood)
     columns = {

@@ -136,6 +136,10 @@ def _require_same_meaning(old: Model, new: Model) -> None:
     if _thresholds(old) & _thresholds(new):
         after["resistant_at"] = before["resistant_at"]
     changed = [name for name in before | after if before.get(name) != after.get(name)]
+    if not set(_environments(old)) <= set(_environments(new)):  # one that gains some still answers all callers
+        before["environments"] = _environments(old)
+        after["environments"] = _environments(new) or None
+        changed.append("environments")
     if changed:
         changes = "; ".join(f"{name} was {before.get(name)!r} and is {after.get(name)!r}" for name in changed)
         raise Refusal(
@@ -154,6 +158,11 @@ def _meaning(model: Model) -> dict[str, Any]:
         return {"label": ClassifierView.of(model).label}
     trait = ModelView.of(model).trait.model_dump(mode="json")
     return {name: trait[name] for name in ("column", "classes", "combine", "better", "resistant_at")}
+
+
+def _environments(model: Model) -> list[str]:
+    environments = ModelView.of(model).environments if model.kind == "genomic" else None
+    return [environment.name for environment in environments or ()]
 
 
 def _thresholds(model: Model) -> set[float]:

@@ -19,6 +19,7 @@ from models.base.notices import Notice
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
 from models.prediction.predictions import Predictions
+from models.prediction.predictor import Predictor
 
 Table = Predictions | Rows
 
@@ -65,10 +66,14 @@ def score(
     understood: Understood,
     allele_settings: AlleleSettings,
     progress: Callable[[float], None] = lambda share: None,
+    aimed: Predictor | None = None,
 ) -> Scoring:
-    """Return the candidates' predictions, with all the warnings on them. `understood` is how they were read."""
+    """Return the candidates' predictions, with all the warnings on them.
+
+    `understood` is how they were read. `aimed` is the model for some of its environments, if only those are wanted.
+    """
     view = genomic_view(model)
-    predictor = predictor_of(store, model)
+    predictor = aimed or predictor_of(store, model)
     require_same_coding(predictor.training, view.provenance.genotypes.understood.coding, genotypes, understood)
     require_same_symbols(predictor.training, genotypes, understood)
     predictions, alignment = predictor.score(genotypes, allele_settings, progress)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from app.features.models.schemas import ModelView
 from app.features.predictions.job import count_candidates, scoring_bytes
-from app.features.selections.schemas import Goal, SelectionRequest, SelectionResult
+from app.features.selections.schemas import Criterion, Goal, SelectionRequest, SelectionResult
 from app.jobs.estimates import (
     PER_ROW,
     admit_inputs,
@@ -16,6 +18,7 @@ from app.store.models import find_model
 from app.store.summaries import size_of
 from app.store.tables import Dataset, Lane, Model, Product
 from models.base.errors import DataError
+from models.prediction.environments import aim_of, without_environments
 
 
 def check_goal(store: Store, goal: Goal) -> tuple[Dataset, list[Model]]:
@@ -37,7 +40,26 @@ def check_goal(store: Store, goal: Goal) -> tuple[Dataset, list[Model]]:
                 model=criterion.model,
             )
         models.append(model)
+    check_aims(goal, models)
     return genotypes, models
+
+
+def check_aims(goal: Goal, models: list[Model]) -> list[np.ndarray | None]:
+    """Return each environment's share for each trait's model, or None where no aim is given for it."""
+    views = [ModelView.of(model) for model in models]
+    if goal.environments and not any(view.environments for view in views):
+        raise without_environments(goal.traits[0].model, "environments")
+    return [_shares(goal, criterion, view) for criterion, view in zip(goal.traits, views, strict=True)]
+
+
+def _shares(goal: Goal, criterion: Criterion, view: ModelView) -> np.ndarray | None:
+    if not view.environments:
+        if criterion.environments:
+            raise without_environments(criterion.model, "environments")
+        return None
+    wanted = criterion.environments or goal.environments
+    names = [environment.name for environment in view.environments]
+    return aim_of(wanted, names, criterion.model, "environments") if wanted else None
 
 
 def _ranking_bytes(inputs: Sequence[Product]) -> float:

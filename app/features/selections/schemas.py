@@ -1,6 +1,6 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from app.http.views import View, examples
 from models.base.notices import NoticeText, Warned
@@ -9,6 +9,21 @@ from models.breeding.index import Units
 from models.genotypes.alignment import AlleleSettings
 
 Decision = Literal["selected", "reserve", "family_full", "culled", "unscored", "check"]
+
+
+def _has_a_share(wanted: list[str] | dict[str, float]) -> list[str] | dict[str, float]:
+    if not (any(wanted.values()) if isinstance(wanted, dict) else wanted):
+        raise ValueError("name an environment, with a weight above 0 if you give weights")
+    if len(set(wanted)) < len(wanted):
+        raise ValueError('name each environment once. To weigh them, send the like of {"North": 2, "South": 1}')
+    return wanted
+
+
+WantedEnvironments = Annotated[
+    Annotated[list[str], Tag("list")] | Annotated[dict[str, Annotated[float, Field(ge=0, le=1e9)]], Tag("by_name")],
+    Discriminator(lambda wanted: "by_name" if isinstance(wanted, dict) else "list"),
+    AfterValidator(_has_a_share),
+]
 
 
 class Criterion(Parameters):
@@ -25,6 +40,7 @@ class Criterion(Parameters):
     )
     cull_at: float | None = Field(None, description="A predicted `value` worse than this is culled")
     min_probability_resistant: float | None = Field(None, ge=0, le=1)
+    environments: WantedEnvironments | None = Field(None, description="This trait's aim, in place of the request's")
 
 
 class Goal(AlleleSettings):
@@ -35,6 +51,11 @@ class Goal(AlleleSettings):
     units: Units = Field(
         "genetic_sd",
         description="What a weight or a desired gain is for: a genetic SD, or one of the trait's own units",
+    )
+    environments: WantedEnvironments | None = Field(
+        None,
+        description="The aim of each model that has environments: their names, or each one's weight. Unset: all alike",
+        examples=[["North"], {"North": 2, "South": 1}],
     )
 
     @property
@@ -85,6 +106,7 @@ class IndexTrait(BaseModel):
     trait: str = Field(description="With several traits, it begins the names of its columns")
     model_id: str
     better: Literal["lower", "higher"]
+    environments: dict[str, float] | None = Field(None, description="Each one's share of the aim, if the model has any")
     weight: float | None = Field(None, description="In the index. One derived from desired gains can be negative")
     desired_gain: float | None = None
     response: float | None = Field(

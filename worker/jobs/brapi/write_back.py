@@ -14,15 +14,16 @@ from app.brapi.server import Server, connect
 from app.brapi.variables import PredictedTrait, given_variable, own_variable
 from app.brapi.writing import Writer
 from app.features.brapi.job import WRITE_BACK
-from app.features.brapi.schemas import Rejected, WriteBackResult
+from app.features.brapi.schemas import Rejected, WriteBackRequest, WriteBackResult
 from app.features.models.schemas import ModelView
 from app.formats import Understood
 from app.runtime.problems import Refusal
-from app.store import Store
 from app.store.summaries import ConnectionSummary, summary_of
 from app.store.tables import ACTIVE, Connection, Dataset, Job, Model, Prediction, Status, Step
 from models.base.errors import DataError
 from models.base.notices import Notice, examples
+from models.prediction.environments import aim_of, without_environments
+from models.prediction.predictions import VALUE_IN, Predictions
 from worker.steps import Abandoned, Context, Done
 
 LONGEST_TURN = 300  # seconds to wait for an earlier write-back
@@ -37,8 +38,10 @@ def start(context: Context) -> Done:
     store = context.store
     prediction = store.get(Prediction, request.prediction)
     columns = texts(ModelView.of(store.get(Model, prediction.model_id)).trait.column)
-    predicted = PredictedTrait(columns, request.field, prediction.model_id)
-    values, warnings = _values(store, prediction, request.field)
+    predictions: Predictions = store.load(prediction)
+    field = _field(request, predictions, prediction.model_id)
+    predicted = PredictedTrait(columns, field.replace("|", " "), prediction.model_id)  # Breedbase ends a name there
+    values, warnings = _values(prediction.id, predictions, field)
     source = Understood()
     if prediction.genotypes_id:
         source = summary_of(store.get(Dataset, prediction.genotypes_id)).understood
@@ -144,15 +147,30 @@ def _shortfall(result: WriteBackResult, skip_unmatched: bool) -> Notice | None:
     )
 
 
-def _values(store: Store, prediction: Prediction, field: str) -> tuple[dict[str, float], list[Notice]]:
+def _field(request: WriteBackRequest, predictions: Predictions, model_id: str) -> str:
+    """Return the column of the predictions' table to write."""
+    if request.environment is None:
+        return request.field
+    if not predictions.by_environment:
+        raise without_environments(model_id, "environment")
+    aim_of([request.environment], predictions.by_environment.names, model_id, "environment")
+    if request.field != "value":
+        raise DataError(
+            "field_not_by_environment",
+            "Only the value is kept for each environment. Leave out `field` or `environment`.",
+        )
+    return VALUE_IN + request.environment
+
+
+def _values(prediction_id: str, predictions: Predictions, field: str) -> tuple[dict[str, float], list[Notice]]:
     """Return each sample's value to write, and a warning of those that have none."""
-    rows = {row["id"]: row[field] for row in store.load(prediction).as_dicts()}
+    rows = {row["id"]: row[field] for row in predictions.as_table_rows()}
     values = {id: value for id, value in rows.items() if value is not None and math.isfinite(value)}
     if not values:
         raise DataError(
             "no_values_to_write",
             "The prediction {prediction!r} has no {field} for any sample. Choose another `field`.",
-            prediction=prediction.id,
+            prediction=prediction_id,
             field=f"`{field}`",
         )
     blank = [id for id in rows if id not in values]

@@ -68,6 +68,15 @@ def _predict(predictor: Predictor, view: ModelView) -> None:
     predictions, _ = predictor.score(candidates, AlleleSettings(trust_coding=True))
     values = [row.value for row in map(Prediction.model_validate, predictions.as_dicts()) if not row.reason]
     _require(np.isfinite(np.array(values, float)).all(), "values are finite")
+    records = predictor.training_set.records
+    _require(records is None or records.shape == (len(predictor.training_set.plants),), "each plant has its records")
+    names = predictor.environments.names if predictor.environments else []
+    _require(names == [each.name for each in view.environments or ()], "the parts agree on the environments")
+    _require(predictor.aim is None, "the model is for all of its environments")
+    if predictions.by_environment:
+        aimed, _ = predictor.aimed_at(np.eye(len(names))[-1]).score(candidates, AlleleSettings(trust_coding=True))
+        figures = [*predictions.by_environment.columns().values(), *aimed.figures.values()]
+        _require(np.isfinite(figures).all(), "figures in environments are finite")
 
 
 def _classify(classifier: TrainedClassifier, view: ClassifierView) -> None:

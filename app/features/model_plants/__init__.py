@@ -1,0 +1,1 @@
+"""The plants that a model was trained on, with their values."""
