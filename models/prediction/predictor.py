@@ -26,6 +26,7 @@ from models.prediction.fractions import doubting_fractions, has_whole_calls
 from models.prediction.gaps import Imputation, impute_candidates, imputer_of, known_share
 from models.prediction.held_out_cells import HeldOutCells
 from models.prediction.predictions import ByEnvironment, Predictions
+from models.training.column_fits import PooledFit
 from models.training.contract import Fit
 from models.training.joint import JointFit
 from models.training.linear import Linear
@@ -40,8 +41,6 @@ MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewe
 NEARLY_WHOLE = 0.1  # how far from a whole number a known marker's dosage may be, and still count as its call
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
-FEW_PLANTS = 20
-ALIKE = 1e-6  # a relative difference that rounding explains
 
 
 class TrainingSet(Record, tag="training_set"):
@@ -143,14 +142,10 @@ class Predictor(Record, tag="trained_model"):
         shares = zip(self.environments.names, self._aim.shares.tolist(), strict=True)
         return {name: share for name, share in shares if share}
 
-    @cached_property
+    @property
     def pools_environments(self) -> bool:
         """Whether its environments differ only in their levels, as they do for a method that cannot model them."""
-        assert self.environments
-        deviations = self._aim.fit.predict_columns(self.typical_plants.thinned(FEW_PLANTS))
-        deviations = deviations - deviations.mean(axis=0)
-        is_modelled = isinstance(self._aim.fit, JointGblupFit)
-        return not is_modelled and bool(np.ptp(deviations, axis=1).max() < ALIKE * deviations.std())
+        return self.environments is not None and isinstance(self._aim.fit, PooledFit)
 
     def by_environment(self, plants: Plants) -> ByEnvironment | None:
         """Return the plants' figures in each environment of the model or its aim, if it has any."""

@@ -58,7 +58,16 @@ def get_effects(
     if environment is not None:
         if not predictor.environments:
             raise without_environments(id, "environment")
-        predictor = predictor.aimed_at(aim_of([environment], predictor.environments.names, id, "environment"))
+        shares = aim_of([environment], predictor.environments.names, id, "environment")
+        if predictor.pools_environments:
+            raise Refusal(
+                422,
+                "environments_pooled",
+                "{model!r} pools the environments, so it has one effect a marker. Leave out `environment`, or use the "
+                "training's gblup or auto model.",
+                model=id,
+            )
+        predictor = predictor.aimed_at(shares)
     understood = ModelView.of(model).provenance.genotypes.understood
     markers = with_unit_of_format(predictor.panel.markers, understood)
     columns = {
