@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -22,6 +23,14 @@ SUSPECT_GAIN = 0.15  # of predictive ability
 MIN_PLANTS = 5  # with fewer, the interval of a correlation spans nearly all values
 MOST_REVISED = 0.1  # a larger share was not just genotyped again
 SAME_PREDICTION = 1e-4  # a relative difference that rounding explains
+
+
+@dataclass(frozen=True)
+class KeptPrediction:
+    value: float
+    resistant: bool | None
+    breeding_value: float  # not rounded
+    environments: dict[str, float]  # the value in each, if the model has any
 
 
 def judge_by_later_scores(
@@ -51,13 +60,19 @@ def training_copies(predictor: Predictor, breeding_values: dict[str, float]) -> 
     """Return the IDs that have a training plant's calls, which alone give the very same sum of marker effects."""
     if np.count_nonzero(predictor.marker_effects["effect"]) < MIN_SHARED_CALLS:
         return []
-    calls = predictor.training.calls
+    calls = predictor.training.calls[_were_scored(predictor)]
     as_sent = [predictor.filled(calls), predictor.panel.plants(calls)]  # earlier releases left gaps at the mean
     known = np.sort(np.concatenate([predictor.breeding_values(plants) for plants in as_sent]))
     values = np.array(list(breeding_values.values()))
     slack = 1e-13 * known.std()
     found = np.searchsorted(known, values + slack, "right") > np.searchsorted(known, values - slack)
     return list(compress(breeding_values, found))
+
+
+def _were_scored(predictor: Predictor) -> np.ndarray:
+    """By training plant. One that had only other traits' scores in a joint training is a candidate for this trait."""
+    training_set = predictor.training_set
+    return np.ones(len(training_set.plants), bool) if training_set.records is None else training_set.records > 0
 
 
 def against_promise(figures: RealisedAccuracy, expected: float | None) -> list[str]:
@@ -103,7 +118,7 @@ def plants_to_judge(
     `kept` has each predicted plant's breeding value, not rounded.
     """
     scored = kept.keys() & sheet.ids
-    trained_on = set(predictor.training_set.ids or ())
+    trained_on = set(compress(predictor.training_set.ids or (), _were_scored(predictor)))
     renamed = training_copies(predictor, {id: kept[id] for id in sorted(scored - trained_on)})
     unpredicted = sorted(set(sheet.ids) - scored - trained_on)
     left_out: list[str] = []

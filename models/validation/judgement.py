@@ -31,8 +31,7 @@ class RealisedAccuracy(BaseModel):
 def judge(trait: Trait, predicted: np.ndarray, called_resistant: np.ndarray, observed: np.ndarray) -> RealisedAccuracy:
     """Return how well the predictions agree with the scores observed later."""
     ability = metrics.correlation(predicted, observed)
-    margin = 1.96 / np.sqrt(len(observed) - 3)
-    low, high = np.tanh(np.arctanh(np.clip(ability, -1 + 1e-12, 1 - 1e-12)) + np.array([-margin, margin]))  # Fisher's z
+    low, high = _interval(ability, len(observed))
     recovery, by_chance = metrics.top_recovery(trait.sign * predicted, trait.sign * observed)
     figures = dict.fromkeys(["error_rate", "majority_error_rate", "auc"], np.nan)
     if trait.resistant_at is not None:
@@ -51,3 +50,25 @@ def judge(trait: Trait, predicted: np.ndarray, called_resistant: np.ndarray, obs
     }
     defined = {name: None if np.isnan(figure) else float(figure) for name, figure in figures.items()}
     return RealisedAccuracy.model_validate({"plants": len(observed), **defined})
+
+
+def mean_over_environments(parts: list[RealisedAccuracy], plants: int) -> RealisedAccuracy:
+    """Return each figure's mean, in which an environment counts by its plants.
+
+    The interval is for that many different `plants`, since one plant's scores at several sites are not independent.
+    """
+    means: dict[str, float | None] = {}
+    for name in RealisedAccuracy.model_fields:
+        having = [part for part in parts if getattr(part, name) is not None]
+        figures = [getattr(part, name) for part in having]
+        means[name] = float(np.average(figures, weights=[part.plants for part in having])) if having else None
+    ability = means["predictive_ability"]
+    if ability is not None:
+        means["predictive_ability_low"], means["predictive_ability_high"] = _interval(ability, plants)
+    return RealisedAccuracy.model_validate(means | {"plants": plants})
+
+
+def _interval(ability: float, plants: int) -> list[float]:
+    """Of 95%, by Fisher's z."""
+    margin = 1.96 / np.sqrt(plants - 3)
+    return np.tanh(np.arctanh(np.clip(ability, -1 + 1e-12, 1 - 1e-12)) + np.array([-margin, margin])).tolist()

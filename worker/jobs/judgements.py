@@ -1,7 +1,5 @@
 """Judging a model's kept predictions by the scores that came later."""
 
-from typing import NamedTuple
-
 import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import select
@@ -15,8 +13,12 @@ from app.store.archive import Archiver
 from app.store.models import find_model, predictor_of
 from app.store.tables import Model, Prediction
 from models.base.errors import DataError
+from models.base.notices import Notice
 from models.cells.names import squeezed
+from models.prediction.later_environments import judge_by_environment
 from models.prediction.later_scores import (
+    MIN_PLANTS,
+    KeptPrediction,
     against_promise,
     is_revised,
     judge_by_later_scores,
@@ -25,18 +27,20 @@ from models.prediction.later_scores import (
 )
 from models.trials.score_sheet import ScoreSheet
 from models.trials.trait import Trait
+from models.validation.judgement import mean_over_environments
 from worker.shared.ids import load_matched
 from worker.steps import Context, Done
+
+NOT_BY_ENVIRONMENT = Notice(
+    "not_judged_by_environment",
+    "The scores were judged against the plants' overall values. To judge within environments, name their column in "
+    "`environment_column`. Each needs {fewest} predicted plants.",
+    fewest=MIN_PLANTS,
+)
 
 
 class LaterTrait(Trait):
     prefix = ""  # a judgement has these fields at its top
-
-
-class KeptPrediction(NamedTuple):
-    value: float
-    resistant: bool | None
-    breeding_value: float  # not rounded
 
 
 def start(context: Context) -> Done:
@@ -54,11 +58,22 @@ def start(context: Context) -> Done:
     ids, left_out = plants_to_judge(model.id, predictor, breeding_values, sheet)
     twice = predicted_twice(ids, revised, batches_named=bool(request.predictions))
 
-    predicted = np.array([kept[id].value for id in ids])
-    called = np.array([kept[id].resistant for id in ids])
-    figures, warnings = judge_by_later_scores(
-        view.trait, sheet, ids, predicted, called, request.design, context.progress
-    )
+    column = request.environment_column or _if_present(view.provenance.environment_column, scores)
+    apart = None
+    if column:
+        to_judge = {id: kept[id] for id in ids}
+        apart = judge_by_environment(view.trait, predictor, sheet, column, to_judge, request.design, context.progress)
+    if apart and apart.figures:
+        figures = mean_over_environments(list(apart.figures.values()), len(apart.plants))
+        warnings = apart.warnings
+    else:
+        predicted = np.array([kept[id].value for id in ids])
+        called = np.array([kept[id].resistant for id in ids])
+        figures, warnings = judge_by_later_scores(
+            view.trait, sheet, ids, predicted, called, request.design, context.progress
+        )
+        if column or predictor.environments:
+            warnings = [*warnings, NOT_BY_ENVIRONMENT]
     expected = view.metrics.predictive_ability
     scored = kept.keys() & sheet.ids
     result = JudgementResult(
@@ -66,6 +81,7 @@ def start(context: Context) -> Done:
         expected_ability=expected,
         training_plants=len(scored) - len(ids),
         without_scores=len(kept) - len(scored),
+        environments=(apart and apart.figures) or None,
         warnings=matching_warnings + left_out + warnings + against_promise(figures, expected) + twice,
         **figures.model_dump(),
     )
@@ -92,7 +108,7 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
         for row, breeding_value in zip(table.as_dicts(), table.figures["breeding_value"].tolist(), strict=True):
             if row["value"] is None:
                 continue
-            prediction = KeptPrediction(row["value"], row["resistant"], breeding_value)
+            prediction = KeptPrediction(row["value"], row["resistant"], breeding_value, row.get("environments", {}))
             if row["id"] in latest and is_revised(latest[row["id"]].value, prediction.value):
                 revised.add(row["id"])
             latest[row["id"]] = prediction
@@ -106,16 +122,15 @@ def _latest(store: Store, model: Model, chosen: list[str] | None) -> tuple[dict[
     return latest, revised
 
 
+def _if_present(column: str | None, scores: Phenotypes) -> str | None:
+    return column if column and squeezed(column) in map(squeezed, scores.columns) else None
+
+
 def _later_trait(trained: Trait, request: JudgementRequest, scores: Phenotypes) -> Trait:
     """How to read the later table: as in training, but for what the request says or the table lacks."""
-    at_hand = set(map(squeezed, scores.columns))
-
-    def if_present(column: str | None) -> str | None:
-        return column if column and squeezed(column) in at_hand else None
-
     columns = request.column or trained.column
     is_wide = not isinstance(columns, str) and len(columns) > 1
-    date_column = request.date_column or (None if is_wide else if_present(trained.date_column))
+    date_column = request.date_column or (None if is_wide else _if_present(trained.date_column, scores))
     days = request.days
     if trained.combine == "audpc" and not date_column and not days:
         days = trained.days
@@ -127,7 +142,7 @@ def _later_trait(trained: Trait, request: JudgementRequest, scores: Phenotypes) 
             )
     plot_columns = request.plot_columns
     if plot_columns is None and trained.plot_columns is not None:
-        plot_columns = list(filter(if_present, trained.plot_columns))
+        plot_columns = [column for column in trained.plot_columns if _if_present(column, scores)]
     is_combined = is_wide or date_column or plot_columns is not None or not request.design
     try:
         return LaterTrait(
@@ -138,7 +153,7 @@ def _later_trait(trained: Trait, request: JudgementRequest, scores: Phenotypes) 
             days=days,
             date_column=date_column,
             plot_columns=plot_columns,
-            weight_column=request.weight_column or if_present(trained.weight_column),
+            weight_column=request.weight_column or _if_present(trained.weight_column, scores),
             allow_unequal_evaluations=request.allow_unequal_evaluations or trained.allow_unequal_evaluations,
             allow_outliers=request.allow_outliers,
         )

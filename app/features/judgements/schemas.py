@@ -25,6 +25,9 @@ class JudgementRequest(Parameters):
     allow_unequal_evaluations: bool = Field(False, description="Combine scores though some plots were scored less")
     allow_outliers: bool = Field(False, description="Accept a score that lies far from all others")
     design: Design | None = Field(None, description="For plot-level records")
+    environment_column: str | None = Field(
+        None, description="Judge within each of its labels. Unset: as in training, if the table has that column"
+    )
     aliases: str | None = Field(None, description="A dataset of aliases, for plants scored under another name")
 
 
@@ -33,4 +36,7 @@ class JudgementResult(RealisedAccuracy, Warned):
     expected_ability: float | None = Field(description="What validation promised when the model was trained")
     training_plants: int = Field(description="Predicted and scored, but left out since the model was trained on them")
     without_scores: int
+    environments: dict[str, RealisedAccuracy] | None = Field(
+        None, description="Within each, if they were judged apart. The other figures are then their means"
+    )
     warnings: list[NoticeText]
