@@ -46,6 +46,8 @@ class Adjustment:
     random: list[Term]  # those that the records can tell apart
     components: Components
     log_likelihood: float  # restricted, so it compares only models with the same fixed terms
+    records: np.ndarray  # each one, adjusted
+    record_variance: float  # the error of a single record: the residual, and the terms that are error
 
     @property
     def warnings(self) -> list[str]:
@@ -100,7 +102,8 @@ def _adjust(trial: Trial, progress: Callable[[float], None]) -> Adjustment:
     totals = np.bincount(trial.plants, shares)
     values = np.bincount(trial.plants, shares * adjusted) / totals
     components = _components(trial, random, confounded, maximum)
-    return Adjustment(values, totals / variances[-1], random, components, solution.log_likelihood)
+    error = variances[-1] + variances[errors].sum()
+    return Adjustment(values, totals / variances[-1], random, components, solution.log_likelihood, adjusted, error)
 
 
 def _removed(terms: list[Term], parts: list[np.ndarray]) -> np.ndarray | int:

@@ -1,6 +1,6 @@
 """A trial's design: as the user names it, and as numbered levels beside the records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -53,6 +53,16 @@ class Trial:
     covariates: dict[str, np.ndarray]
     fixed: list[Term]
     random: list[Term]
+
+    def take(self, rows: np.ndarray) -> "Trial":
+        """Return some of the records. Plants and levels are numbered anew, in the same order."""
+
+        def of_rows(terms: list[Term]) -> list[Term]:
+            return [replace(term, levels=crossed(term.levels[rows])) for term in terms]
+
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        plants = crossed(self.plants[rows])
+        return Trial(self.y[rows], plants, self.weights[rows], covariates, of_rows(self.fixed), of_rows(self.random))
 
     @property
     def slopes(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a training knows of each plant's trait: a value, its weight and covariates, and the raw scores behind it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from models.base.errors import DataError
 from models.base.notices import Notice
 from models.fitting.observations import Observations
 from models.fitting.scores import Factor, Scores
-from models.numerics.levels import count, crossed, indicators, nests
+from models.numerics.levels import count, crossed, group_means, indicators, nests, representatives
 from models.trials.adjustment import Components, adjust
+from models.trials.cells import Cells
 from models.trials.design import Design, Term, Trial
+from models.trials.environments import with_environments
 from models.trials.groupings import GroupTest
 from models.trials.records import Records
 from models.trials.score_sheet import GROUP, ScoreSheet
@@ -22,24 +24,126 @@ MAX_COVARIATES = 200  # a design with more columns than this, or than half the p
 
 
 @dataclass(frozen=True)
-class PlantValues:
-    observations: Observations  # one for each plant
-    scores: Scores | None  # of an ordinal or binary trait
+class AdjustedValues:
+    observations: Observations  # one for each plant or, with environments, for each of its cells
+    adjusted: np.ndarray  # each record, less the effects that were removed beforehand
+    scores: Scores | None = None  # of an ordinal or binary trait, without environments
+    components: Components | None = None
+    environment_components: dict[str, Components] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TraitRecords:
+    """A trait's records with their design. Values can be made from all of them, or from a fold's."""
+
+    sheet: ScoreSheet
+    records: Records
+    trait: Trait
+    numbers: np.ndarray  # each of the sheet's plants' place in the training, or -1
+    has_design: bool
+    environments: np.ndarray | None  # each record's, if they are modelled
+    environment_names: list[str]
+
+    @property
+    def trial(self) -> Trial:
+        return self.records.trial
+
+    @property
+    def plants(self) -> np.ndarray:
+        """Each record's plant in the training, or -1."""
+        return self.numbers[self.trial.plants]
+
+    def labels(self, column: str) -> np.ndarray:
+        """Return each record's label in a column. Only those of plants outside the training may be blank."""
+        sheet = self.sheet
+        of_score = self.records.of_score
+        sheet.take(self.numbers[sheet.plants] >= 0).factor([column])
+        labels = sheet.labels(column)
+        of_record = labels[representatives(of_score)]
+        differs = labels != of_record[of_score]
+        if differs.any():
+            raise DataError(
+                "plot_with_two_labels",
+                "{subject} has scores that are combined into one value, but differ in {column!r}, which `validation` "
+                "divides them by. Name that column among the fixed terms of `design`.",
+                subject=sheet.subject(int(differs.argmax()), column),
+                column=column,
+            )
+        return of_record
+
+    def take(self, kept: np.ndarray) -> "TraitRecords":
+        """Return the records that `kept` marks."""
+        return replace(
+            self,
+            sheet=self.sheet.take(kept[self.records.of_score]),
+            records=self.records.take(kept),
+            numbers=self.numbers[np.unique(self.trial.plants[kept])],
+            environments=None if self.environments is None else self.environments[kept],
+        )
+
+    def values(self, progress: Callable[[float], None] = lambda share: None, is_fold: bool = False) -> AdjustedValues:
+        """Return the values of the training's plants, which keep their numbers."""
+        if self.environments is None:
+            return self._by_plant(progress)
+        cells = Cells.of(self.trial, self.environments, self.environment_names, progress, is_fold)
+        numbered = replace(cells.observations, plant=self.numbers[cells.observations.plant])
+        observations = numbered.take(np.flatnonzero(numbered.plant >= 0))
+        return AdjustedValues(
+            observations, cells.adjusted, environment_components=cells.components, warnings=cells.warnings
+        )
+
+    def _by_plant(self, progress: Callable[[float], None]) -> AdjustedValues:
+        trial = self.trial
+        chosen = self.numbers >= 0
+
+        def of_plants(values: np.ndarray, weights: np.ndarray, covariates: np.ndarray | None = None) -> Observations:
+            return Observations.of(values[chosen], self.numbers[chosen], weight=weights[chosen], covariates=covariates)
+
+        if _is_one_stage(trial, int(chosen.sum())):
+            observations = of_plants(trial.y, trial.weights, _covariates(trial, chosen))
+            return AdjustedValues(observations, trial.y, self._scores([]))
+        if not self.has_design and trial.is_balanced:
+            means = np.bincount(trial.plants, trial.y) / np.bincount(trial.plants)
+            return AdjustedValues(of_plants(means, np.ones(len(means))), trial.y, self._scores([]))
+        adjustment = adjust(trial, progress)
+        observations = of_plants(adjustment.values, adjustment.weights, _unlinked_groups(trial, chosen))
+        scores = self._scores(adjustment.random)
+        return AdjustedValues(
+            observations, adjustment.records, scores, adjustment.components, warnings=adjustment.warnings
+        )
+
+    def _scores(self, random: list[Term]) -> Scores | None:
+        if self.trait.type == "continuous":
+            return None
+        chosen = self.numbers >= 0
+        places = np.where(chosen, np.cumsum(chosen) - 1, -1)
+        return _raw_scores(self.sheet, self.trait, self.records, random, places)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlantValues(AdjustedValues):
     trait: Trait
     score_scale: ScoreScale
-    components: Components | None
-    warnings: list[str]
+    records: TraitRecords
 
 
 def plant_values(
-    sheet: ScoreSheet, ids: list[str], design: Design | None, test: GroupTest, progress: Callable[[float], None]
+    sheet: ScoreSheet,
+    ids: list[str],
+    design: Design | None,
+    test: GroupTest,
+    progress: Callable[[float], None],
+    environment_column: str | None = None,
 ) -> PlantValues:
-    """Return an observation for each of these plants, from its records and the design.
+    """Return an observation for each of these plants, or for each in each environment, from its records and the design.
 
     A design is fitted to every record, since checks connect trials whether or not they were genotyped.
     """
     trait = sheet.scoring
     assert isinstance(trait, Trait)
+    if environment_column is not None:
+        design = with_environments(design or _implied_design(sheet), environment_column)
     sheet = sheet if design else sheet.of_plants(ids)
     unfitted = UnfittedColumns.of(sheet, design or _implied_design(sheet))
     records = unfitted.records
@@ -48,38 +152,35 @@ def plant_values(
         trait = _as_continuous(trait)
         warnings.append(Notice("adjusted_values_continuous", "Adjusted values are no scores: fitted as continuous."))
 
-    trial = records.trial
     numbers = sheet.numbers_among(ids)
-    chosen = numbers >= 0
-    adjustment = None
-    if _is_one_stage(trial, len(ids)):
-        observations = _of_plants(trial.y, trial.weights, chosen, _covariates(trial, chosen))
-    elif design is None and unfitted.layout.is_empty and trial.is_balanced:
-        means = np.bincount(trial.plants, trial.y) / np.bincount(trial.plants)
-        observations = Observations.of(means)
-    else:
-        adjustment = adjust(trial, progress)
-        warnings += adjustment.warnings
-        observations = _of_plants(adjustment.values, adjustment.weights, chosen, _unlinked_groups(trial, chosen))
+    environments = None
+    names: list[str] = []
+    if environment_column is not None:
+        of_score, names = sheet.named_factor(environment_column)
+        environments = of_score[representatives(records.of_score)]
+    has_design = design is not None or not unfitted.layout.is_empty
+    trait_records = TraitRecords(sheet, records, trait, numbers, has_design, environments, names)
+    values = trait_records.values(progress)
 
-    y = observations.value
-    covariate_effects = np.linalg.lstsq(observations.covariates, y)[0]
-    without_covariates = y - observations.covariates @ covariate_effects
-    unfitted.refuse_unlike_groups(np.flatnonzero(chosen), without_covariates, test)
+    observations = values.observations
+    unfitted.refuse_unlike_groups(np.flatnonzero(numbers >= 0), _plant_deviations(observations), test)
     if design is None and trait.combine is None:
         unfitted.refuse_repeated_scores()
 
     score_scale = records.score_scale(sheet)
-    trait = trait.checked(sheet.scores, y, score_scale)
+    trait = trait.checked(sheet.scores, observations.value, score_scale)
     trait = trait.model_copy(update={"season_days": records.season_days})
-    random = adjustment.random if adjustment else []
-    scores = None if trait.type == "continuous" else _raw_scores(sheet, trait, records, random, numbers)
-    components = adjustment.components if adjustment else None
-    return PlantValues(observations, scores, trait, score_scale, components, warnings)
+    fields = vars(values) | {"warnings": warnings + values.warnings}
+    return PlantValues(**fields, trait=trait, score_scale=score_scale, records=trait_records)
 
 
-def _of_plants(values: np.ndarray, weights: np.ndarray, chosen: np.ndarray, covariates: np.ndarray) -> Observations:
-    return Observations.of(values[chosen], weight=weights[chosen], covariates=covariates)
+def _plant_deviations(observations: Observations) -> np.ndarray:
+    """Each plant's value without the covariates' effects or, from cells, its mean deviation within environments."""
+    y = observations.value
+    if observations.environment.any():
+        deviations = y - group_means(y, observations.environment)
+        return np.bincount(observations.plant, deviations) / np.bincount(observations.plant)
+    return y - observations.covariates @ np.linalg.lstsq(observations.covariates, y)[0]
 
 
 def _unlinked_groups(trial: Trial, chosen: np.ndarray) -> np.ndarray:

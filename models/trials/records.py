@@ -24,6 +24,11 @@ class Records:
     of_score: np.ndarray  # each score's record
     season_days: float | None  # that areas were scaled to
 
+    def take(self, kept: np.ndarray) -> "Records":
+        """Return the records that `kept` marks, for a sheet of just their scores."""
+        of_score = (np.cumsum(kept) - 1)[self.of_score[kept[self.of_score]]]
+        return replace(self, trial=self.trial.take(np.flatnonzero(kept)), of_score=of_score)
+
     def averaged(self, sheet: ScoreSheet) -> tuple[np.ndarray, np.ndarray]:
         """Return the scores that plants' values average, and their plants. A plot's maximum counts as a score."""
         return (sheet.scores, sheet.plants) if sheet.scoring.combine == "mean" else (self.trial.y, self.trial.plants)

@@ -102,6 +102,30 @@ class ScoreSheet:
             columns=self.columns[kept],
         )
 
+    def take(self, kept: np.ndarray) -> "ScoreSheet":
+        """Return the scores that `kept` marks. Plants with none left are dropped, and the rest keep their order."""
+        present, plants = np.unique(self.plants[kept], return_inverse=True)
+        return replace(
+            self,
+            ids=[self.ids[plant] for plant in present.tolist()],
+            scores=self.scores[kept],
+            plants=plants,
+            rows=self.rows[kept],
+            columns=self.columns[kept],
+        )
+
+    def labels(self, column: str) -> np.ndarray:
+        """Return each score's label, or "" for a blank. A season that crosses New Year is named by its first year."""
+        levels = crossed(self.levels(column))
+        written = np.array([label or "" for label in self.phenotypes.labels(column)])[self.rows]
+        order = np.lexsort((written, levels))
+        return written[order[np.searchsorted(levels[order], levels)]]
+
+    def named_factor(self, column: str) -> tuple[np.ndarray, list[str]]:
+        """Return each score's level in a column, which may not be blank, and the levels' names."""
+        levels = self.factor([column])
+        return levels, self.labels(column)[representatives(levels)].tolist()
+
     def levels(self, column: str) -> np.ndarray:
         """Return each score's label as a number, which is 0 for a blank."""
         if column not in self._levels:

@@ -108,8 +108,16 @@ class Assessment:
 
     def compared_with(self, baseline: "Assessment") -> Comparison:
         """Return the difference in predictive ability from a baseline on the same splits."""
-        agreements = np.array([metrics.correlation(self.predictions[i], baseline.predictions[i]) for i in self.tested])
-        return compare(self.abilities, baseline.abilities, agreements, [self.splits[index] for index in self.tested])
+        splits = [self._by_plant(self.splits[index]) for index in self.tested]
+        return compare(self.abilities, baseline.abilities, self.agreements(baseline), splits)
+
+    def agreements(self, other: "Assessment") -> np.ndarray:
+        """Return the correlation with another method's predictions, in each tested split."""
+        return np.array([metrics.correlation(self.predictions[i], other.predictions[i]) for i in self.tested])
+
+    def _by_plant(self, split: Split) -> Split:
+        """The split as its independent rows, whose number sets the error of pure noise."""
+        return split
 
     def metrics(self, heritability: float) -> Metrics:
         """Return the means over the splits, with their standard errors and warnings."""
@@ -159,7 +167,7 @@ class Assessment:
 
     def _warnings(self, figures: dict[str, float], abilities: np.ndarray) -> list[Notice]:
         """Few or small held-out sets can agree by luck, so an error is never taken as less than that of pure noise."""
-        usable = [self.splits[index] for index in np.compress(np.isfinite(abilities), self.tested)]
+        usable = [self._by_plant(self.splits[index]) for index in np.compress(np.isfinite(abilities), self.tested)]
         if not usable:
             return [
                 Notice(

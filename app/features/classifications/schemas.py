@@ -56,6 +56,13 @@ class ClassificationRequest(Parameters):
             return {"repeats": 10, **validation, "folds": validation.get("folds", 4)}
         return validation
 
+    @field_validator("validation")
+    @classmethod
+    def _holds_out_whole_samples(cls, validation: Validation | None) -> Validation | None:
+        if validation and (validation.forward is not None or validation.untested_column is not None):
+            raise ValueError("`forward` and `untested_column` are for trainings, not classifications")
+        return validation
+
     @property
     def columns(self) -> list[str]:
         """Every column that it names."""
