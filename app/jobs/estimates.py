@@ -95,7 +95,7 @@ def fitting_cost(
         costs.append(fit_cost(method, sizes))
         costs += [fit_cost(method, fold)] * splits
     largest_at_once = sorted(cost.bytes for cost in costs)[-threads:]
-    row_numbers = 8 * splits * sizes.samples  # each split lists the samples, as int64
+    row_numbers = 8 * splits * sizes.samples * sizes.columns  # each split lists the samples or cells, as int64
     return Cost(sum(cost.seconds for cost in costs), sum(largest_at_once) + row_numbers)
 
 
@@ -128,5 +128,5 @@ def _splits(validation: Validation | None, given_folds: int) -> tuple[int, float
         return 0, 0
     if validation.holdout:
         return validation.repeats, validation.holdout
-    folds = max(given_folds, 1) if validation.fold_column else validation.folds or 5
+    folds = max(given_folds, 1) if validation.fold_column or validation.forward else validation.folds or 5
     return folds * validation.repeats, 1 / folds

@@ -74,7 +74,8 @@ class HeldOutPlants:
     def of(self, split: Split) -> Plants:
         """Return the split's held-out plants. All methods share them."""
         plants = self._plants.take(split.test)
-        if not self._anew or plants.missing_total(np.ones(plants.markers)).mean() < FEW_GAPS * plants.markers:
+        is_apart = self._anew and not np.isin(split.test, split.train).any()
+        if not is_apart or plants.missing_total(np.ones(plants.markers)).mean() < FEW_GAPS * plants.markers:
             return plants
         with self._lock:
             if split not in self._imputed:

@@ -49,7 +49,10 @@ class Cells:
                 if is_fold:
                     continue
                 raise DataError(
-                    "environment_not_adjusted", "In the environment {name!r}: {why}", name=names[number], why=error.notice
+                    "environment_not_adjusted",
+                    "In the environment {name!r}: {why}",
+                    name=names[number],
+                    why=error.notice,
                 ) from None
             adjusted[rows] = site.records
             if site.components:

@@ -16,7 +16,7 @@ from models.base.notices import Notice
 from models.fitting.mixed.factor_model import FixedPart
 from models.fitting.observations import Observations
 from models.numerics.levels import count, crossed, group_means, nests, representatives
-from models.trials.plant_values import TraitRecords
+from models.trials.plant_values import PlantValues, TraitRecords
 from models.trials.score_sheet import ScoreSheet
 from models.validation.questions import Question
 from models.validation.splits import Split, Validation, given_splits
@@ -48,17 +48,18 @@ class RecordSplits:
     @classmethod
     def of(
         cls,
-        records: TraitRecords,
-        adjusted: np.ndarray,
+        whole_trial: PlantValues,
         validation: Validation | None,
         groups: np.ndarray,
         plant_splits: list[Split],
         seed: int,
     ) -> "RecordSplits":
-        """Return the splits that a validation asks for. Those for new plants are `plant_splits`, by value.
+        """Return the splits that a validation asks for. `groups` has each training plant's group.
 
-        `adjusted` has each record less the design's effects, and `groups` each training plant's group.
+        `plant_splits` are the splits for new plants. Beside another question's, they calibrate any probabilities.
         """
+        records = whole_trial.records
+        adjusted = whole_trial.adjusted
         validation = validation or Validation()
         question = question_of(validation, records.sheet.take(records.numbers[records.sheet.plants] >= 0))
         column = validation.forward or validation.untested_column or validation.fold_column
@@ -78,14 +79,18 @@ class RecordSplits:
 
         whole = cls(question, values, names, [], value_of_record, of_any_fold)
         if question == "new_plants":
-            return whole.with_plant_splits(plant_splits)
+            return whole._with_plant_splits(plant_splits)
         if validation.forward is not None:
-            return whole._forward(records, validation.forward, labels)
-        if validation.fold_column is not None:
-            return replace(whole, splits=given_splits(labels[first]), in_training=of_other_folds)
-        return replace(whole, splits=validation.draw(crossed(groups[values.plant], parts[first]), seed))
+            divided = whole._forward(records, validation.forward, labels)
+        elif validation.fold_column is not None:
+            divided = replace(whole, splits=given_splits(labels[first]), in_training=of_other_folds)
+        else:
+            divided = replace(whole, splits=validation.draw(crossed(groups[values.plant], parts[first]), seed))
+        if whole_trial.trait.resistant_at is None:
+            return divided
+        return divided._with_plant_splits([replace(split, repeat=0) for split in plant_splits])
 
-    def with_plant_splits(self, splits: list[Split]) -> "RecordSplits":
+    def _with_plant_splits(self, splits: list[Split]) -> "RecordSplits":
         """Return these with more splits, which hold out whole plants."""
 
         def rows(plants: np.ndarray) -> np.ndarray:

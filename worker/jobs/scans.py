@@ -1,5 +1,6 @@
 """A scan's job: load the plants as a training would, test the markers, and store their table."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,6 @@ from app.store.sheets import Sheet
 from app.store.tables import Scan, new_id
 from models.association.scanning import scan
 from models.association.settings import ScanSettings
-from models.training.contract import Training
 from worker.jobs.trainings.cohort import load_cohort
 from worker.steps import Context, Done
 
@@ -34,7 +34,7 @@ def start(context: Context) -> Done:
     unsplit = request.model_copy(update={"validation": None})
     cohort = load_cohort(context, unsplit, genotypes, lambda sizes, _: admit(sizes), find_families=False)
     settings = ScanSettings(**request.model_dump(include=set(ScanSettings.model_fields)))
-    training = Training(cohort.observations, cohort.plants, cohort.known_markers, progress=context.progress)
+    training = replace(cohort.training, scores=None, products=None, groups=None, progress=context.progress)
     found = scan(training, cohort.panel.markers, settings, cohort.trait.sign)
 
     sheet = _sheet(found.table())

@@ -47,11 +47,19 @@ def folds(
     context: Context, everything: E, splits: list[Split], job_seed: int, first: int, last: int
 ) -> Iterator[tuple[E, Split]]:
     """Yield the splits from `first` up to `last`, each with the training data that its fit may see."""
+    for turn, split in turns(context, everything, splits, job_seed, first, last):
+        yield turn.take(split.train), split
+
+
+def turns(
+    context: Context, everything: E, splits: list[Split], job_seed: int, first: int, last: int
+) -> Iterator[tuple[E, Split]]:
+    """Yield the same splits, each with all of the data, its own seed and its share of the progress."""
     step = replace(everything, progress=context.progress)
     for done, index in enumerate(range(first, last)):
         turn = step.during(done / (last - first), (done + 1) / (last - first))
         turn.progress(0)
-        yield turn.take(splits[index].train, seed=fit_seed(job_seed, index)), splits[index]
+        yield replace(turn, seed=fit_seed(job_seed, index)), splits[index]
 
 
 def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:

@@ -7,6 +7,7 @@ from app.http.views import View
 from models.base.notices import NoticeText, Warned
 from models.genotypes.panel import QualityControl
 from models.prediction.gaps import Imputation
+from models.trials.adjustment import Components
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
 from models.validation.questions import Validated
@@ -38,6 +39,7 @@ class EnvironmentUsed(BaseModel):
     plants: int
     records: int
     mean: float = Field(description="Of its plants' adjusted values")
+    design: Components | None = Field(None, description="Of the model that adjusted its records, if they needed one")
 
 
 class JointFigures(BaseModel):
@@ -48,11 +50,12 @@ class JointFigures(BaseModel):
     genetic_correlation_errors: ByPair | None = Field(None, description="Standard errors. Null on the boundary")
     genetic_covariances: ByPair | None = None
     residual_correlations: ByPair | None = Field(None, description="Among traits")
+    residual_correlation_errors: ByPair | None = None
     residual_covariances: ByPair | None = Field(None, description="Among traits")
     heritabilities: dict[str, float | None] | None = Field(None, description="In each environment, or of each trait")
     heritability_errors: dict[str, float | None] | None = None
     covariance_structure: str | None = Field(None, description="The genetic covariance's form that the data chose")
-    structures_compared: dict[str, float] | None = Field(None, description="Each form's score. The lowest is best")
+    structures_compared: dict[str, float] | None = Field(None, description="Each form's AIC, less the chosen one's")
 
 
 class ModelView(JointFigures, View, Warned):

@@ -19,7 +19,7 @@ from app.store.tables import Dataset, Lane
 from models.base.notices import Notice
 from models.genotypes.relatives import duplicates_cost
 from models.imputation.imputer import imputer_cost
-from models.methods import BASELINE, DEFAULTS
+from models.methods import BASELINE, DEFAULTS, POOLED
 from models.numerics.cost import Cost, Sizes
 from models.training.mixed_fit import products_cost
 from models.tuning.estimator import Estimator
@@ -48,7 +48,8 @@ def admit_training(
 
     def cost(methods: Sequence[Estimator]) -> Cost:
         baseline = Cost() if BASELINE in methods else fits([BASELINE])
-        return imputing + shared.beside(fits(methods) + baseline)
+        pooled = fits([POOLED]) if sizes.environments > 1 else Cost()
+        return imputing + shared.beside(fits(methods) + baseline + pooled)
 
     total = cost(request.methods)
     if budget.allows(total):

@@ -1,5 +1,6 @@
 """The steps of a training that fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -14,16 +15,17 @@ from app.runtime.settings import Settings
 from app.store.tables import Dataset
 from models.association.folds import PeaksInFolds
 from models.base.record import Record
-from models.genotypes.products import SharedProducts
-from models.methods import BASELINE
+from models.genotypes.plants import Plants
+from models.methods import BASELINE, POOLED
 from models.numerics.cost import Sizes
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
+from models.prediction.record_folds import adjusted_fold
 from models.training.contract import Fit, Method, Training
 from models.validation.splits import fit_seed
 from worker.jobs.trainings.cohort import Cohort, load_cohort
 from worker.jobs.trainings.peaks import peaks_in_folds
-from worker.shared.comparing import FINISH, folds, plan_fits, timed
+from worker.shared.comparing import FINISH, folds, plan_fits, timed, turns
 from worker.steps import Context, Plan
 
 
@@ -33,21 +35,16 @@ class Setup:
     genotypes: Dataset
     phenotypes: Dataset
     cohort: Cohort
-    products: SharedProducts
+    training: Training
     held_out: HeldOutPlants
     peaks_in_folds: PeaksInFolds | None  # if an earlier scan found some of the known markers
 
     @property
     def methods(self) -> list[Method]:
         """GBLUP always runs: it is the yardstick, and gives every model its breeding values and reliabilities."""
-        return [*self.request.methods, *([] if BASELINE in self.request.methods else [BASELINE])]
-
-    @property
-    def training(self) -> Training:
-        cohort = self.cohort
-        return Training(
-            cohort.observations, cohort.plants, cohort.known_markers, cohort.scores, self.products, groups=cohort.groups
-        )
+        baseline = [] if BASELINE in self.request.methods else [BASELINE]
+        pooled = [POOLED] if self.cohort.environments and self.cohort.validated else []
+        return [*self.request.methods, *baseline, *pooled]
 
     def with_own_peaks(self, fold: Training) -> Training:
         """Return the fold, with the peaks of its own scan in place of known markers that a scan found."""
@@ -56,7 +53,7 @@ class Setup:
 
 class HeldOutPredictions(Record, tag="held_out_predictions"):
     method: int
-    predictions: list[np.ndarray]
+    predictions: list[np.ndarray]  # for each split, by held-out plant and, if they are modelled, by environment
     seconds: list[float]
 
 
@@ -78,10 +75,10 @@ def set_up(context: Context) -> Setup:
     are_groups = bool(request.validation and request.validation.columns)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
     peaks = peaks_in_folds(store, request, cohort, context.job.created_at)
-    if peaks and cohort.splits:
+    if peaks and cohort.fitted_splits:
         admit_scan(Budget.of_worker(Settings()), request, genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
         cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])
-    return Setup(request, genotypes, phenotypes, cohort, SharedProducts(cohort.observations.weight), held_out, peaks)
+    return Setup(request, genotypes, phenotypes, cohort, cohort.training, held_out, peaks)
 
 
 def start(context: Context) -> Plan:
@@ -90,7 +87,7 @@ def start(context: Context) -> Plan:
     The baseline runs afterwards, so that it neither delays the others nor adds to their times.
     """
     setup = context.shared(set_up)
-    fits = plan_fits(setup.methods, len(setup.cohort.splits))
+    fits = plan_fits(setup.methods, len(setup.cohort.fitted_splits))
     requested = len(setup.request.methods)
     stages = list(chain(*fits[:requested])), list(chain(*fits[requested:])), [FINISH]
     return Plan([stage for stage in stages if stage])
@@ -107,7 +104,19 @@ def validate(context: Context, method: int, first: int, last: int) -> HeldOutPre
     """Return one method's held-out predictions, for the splits from `first` up to `last`."""
     setup = context.shared(set_up)
     results = [
-        timed(pipeline.held_out, setup.methods[method], setup.with_own_peaks(training), setup.held_out.of(split))
-        for training, split in folds(context, setup.training, setup.cohort.splits, setup.request.seed, first, last)
+        timed(pipeline.held_out, setup.methods[method], setup.with_own_peaks(training), plants)
+        for training, plants in _folds(context, setup, first, last)
     ]
     return HeldOutPredictions(method, [values for values, _ in results], [seconds for _, seconds in results])
+
+
+def _folds(context: Context, setup: Setup, first: int, last: int) -> Iterator[tuple[Training, Plants]]:
+    """Yield what each of these splits may learn from, and the plants that it holds out."""
+    cohort = setup.cohort
+    divided = cohort.record_splits
+    if divided is None:
+        for training, split in folds(context, setup.training, cohort.splits, setup.request.seed, first, last):
+            yield training, setup.held_out.of(split)
+        return
+    for whole, split in turns(context, setup.training, divided.splits, setup.request.seed, first, last):
+        yield adjusted_fold(whole, cohort.records, divided, split), setup.held_out.of(divided.plants_of(split))

@@ -15,7 +15,7 @@ def peaks_in_folds(store: Store, request: TrainingRequest, cohort: Cohort, train
     """Return how folds choose such markers anew, with the settings of the newest scan that found any."""
     if not request.known_markers:
         return None
-    scans = earlier_scans(store, request.trait.name, cohort.ids, cohort.observations.value, before=trained_at)
+    scans = earlier_scans(store, cohort.trait.name, cohort.ids, cohort.observations.value, before=trained_at)
     finders = [scan for scan in scans if not set(scan.leading).isdisjoint(request.known_markers)]
     if not finders:
         return None

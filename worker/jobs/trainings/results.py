@@ -1,19 +1,24 @@
 """A training's last step: metrics, the leaderboard, and a stored model for each method."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import BaseModel
 
 from app.features.datasets.schemas import Source
-from app.features.models.schemas import ModelView, Provenance
+from app.features.models.schemas import JointFigures, ModelView, Provenance
 from app.features.trainings.schemas import LeaderboardRow, TrainingResult
-from app.store.rows import Rows
 from app.store.tables import new_id, now
-from models.methods import BASELINE
-from models.methods.gblup import GblupFit
+from models.methods import BASELINE, POOLED
+from models.methods.gblup import GblupFit, JointGblupFit
 from models.prediction.predictor import Predictor
-from models.validation.assessment import Assessment, Metrics
+from models.training.contract import Fit
+from models.training.joint import JointFit
+from models.validation.assessment import Metrics
 from worker.jobs.trainings.cohort import Cohort
-from worker.jobs.trainings.fits import FinalFit, HeldOutPredictions, Setup, set_up
+from worker.jobs.trainings.figures import joint_figures
+from worker.jobs.trainings.fits import FinalFit, Setup, set_up
+from worker.jobs.trainings.held_out import HeldOut
 from worker.shared.comparing import stored_model, versions
 from worker.steps import Context, Done
 
@@ -25,31 +30,21 @@ def finish(context: Context) -> Done:
     cohort = setup.cohort
     finals = [output for output in outputs if isinstance(output, FinalFit)]
     baseline = finals[setup.methods.index(BASELINE)].fit
-    assert isinstance(baseline, GblupFit)
+    assert isinstance(baseline, GblupFit | JointGblupFit)
     heritability = cohort.trait.heritability or _heritability(setup, finals)
     offsets = cohort.observations.covariates @ baseline.covariate_effects
-
-    assessments = [_assess(cohort, offsets, outputs, final.method) for final in finals]
-    of_baseline = assessments[setup.methods.index(BASELINE)]
+    validations = [HeldOut.of(cohort, offsets, outputs, final.method) for final in finals]
+    of_baseline = validations[setup.methods.index(BASELINE)].assessment
 
     models = []
     rows = []
-    for final, assessment in zip(finals, assessments, strict=True):
-        gblup = final.fit if isinstance(final.fit, GblupFit) else baseline
-        view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup.summary().warnings)
-        predictor = Predictor.beside_gblup(
-            cohort.panel,
-            final.fit,
-            gblup,
-            cohort.ids,
-            sign=cohort.trait.sign,
-            calibration=assessment.calibration(),
-            known_markers=cohort.known_markers.tolist(),
-            resistant_scores=_resistant_scores(cohort),
-            imputation=setup.request.imputation,
-        )
+    for final, held_out in zip(finals, validations, strict=True):
+        assessment = held_out.assessment
+        gblup = final.fit if isinstance(final.fit, GblupFit | JointGblupFit) else baseline
+        view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup)
+        predictor = _predictor(setup, final.fit, gblup, held_out)
         datasets = {"genotypes_id": setup.genotypes.id, "phenotypes_id": setup.phenotypes.id}
-        models.append(stored_model(context, view, predictor, _held_out(cohort, assessment), **datasets))
+        models.append(stored_model(context, view, predictor, held_out.rows(), **datasets))
         own_warnings = [warning for warning in view.warnings if warning not in cohort.warnings]
         rows.append(
             LeaderboardRow(
@@ -57,26 +52,53 @@ def finish(context: Context) -> Done:
                 baseline=final.method >= len(setup.request.methods),
                 members={member.method: member.weight for member in final.fit.summary().members} or None,
                 **({} if assessment is of_baseline else assessment.compared_with(of_baseline).model_dump()),
-                **view.model_dump(include={"method", "parameters", "fit_seconds"}),
+                **view.model_dump(include={"method", "parameters", "fit_seconds", "pooled"}),
                 **view.metrics.model_dump() | {"warnings": own_warnings + view.metrics.warnings},
             )
         )
     rows.sort(key=_rank)
+    is_pooled_too = setup.methods[-1] is POOLED
     result = TrainingResult(
+        **dict(_figures(cohort, baseline)),
         model_id=rows[0].model_id,
+        validation=cohort.validated,
         leaderboard=rows,
         heritability=heritability,
+        gain_over_pooling=of_baseline.compared_with(validations[-1].assessment) if is_pooled_too else None,
         data=cohort.report,
-        warnings=cohort.warnings,
+        warnings=cohort.warnings + (baseline.estimates.warnings if isinstance(baseline, JointGblupFit) else []),
     )
     return Done(list(models), result)
+
+
+def _predictor(setup: Setup, fit: Fit, gblup: GblupFit | JointGblupFit, held_out: HeldOut) -> Predictor:
+    cohort = setup.cohort
+    fields: dict[str, Any] = {
+        "sign": cohort.trait.sign,
+        "records": cohort.record_counts,
+        "known_markers": cohort.known_markers.tolist(),
+        "imputation": setup.request.imputation,
+    }
+    if isinstance(gblup, JointGblupFit):
+        assert isinstance(fit, JointFit)
+        names = cohort.records.environment_names
+        return Predictor.of_environments(cohort.panel, fit, gblup, cohort.ids, names, held_out.cells(), **fields)
+    fields |= {"calibration": held_out.calibration(), "resistant_scores": _resistant_scores(cohort)}
+    return Predictor.beside_gblup(cohort.panel, fit, gblup, cohort.ids, **fields)
+
+
+def _figures(cohort: Cohort, gblup: GblupFit | JointGblupFit) -> JointFigures:
+    return joint_figures(gblup.estimates, cohort.environments) if isinstance(gblup, JointGblupFit) else JointFigures()
 
 
 def _heritability(setup: Setup, finals: list[FinalFit]) -> float:
     """Return GBLUP's heritability, with dominance if any model fitted it.
 
-    Predictions of that part would otherwise seem better than perfect.
+    Predictions of that part would otherwise seem better than perfect. With environments it is the mean of theirs.
     """
+    baseline = finals[setup.methods.index(BASELINE)].fit
+    if isinstance(baseline, JointGblupFit):
+        return float(np.mean([column.heritability or 0 for column in baseline.estimates.columns]))
     estimates = [
         final.fit.summary().heritability
         for final, method in zip(finals, setup.methods, strict=True)
@@ -87,12 +109,13 @@ def _heritability(setup: Setup, finals: list[FinalFit]) -> float:
     return (with_dominance or heritabilities)[0].total
 
 
-def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup_warnings: list[str]) -> ModelView:
+def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup: GblupFit | JointGblupFit) -> ModelView:
     method = setup.methods[final.method]
     cohort = setup.cohort
     summary = final.fit.summary()
     heritability = _as_sent(summary.heritability)
     return ModelView(
+        **dict(_figures(cohort, gblup)),
         id=new_id("model"),
         created_at=now(),
         method=method.name,
@@ -104,10 +127,12 @@ def _view(job_id: str, setup: Setup, final: FinalFit, metrics: Metrics, gblup_wa
         heritability=heritability and {"additive": None, "dominance": None} | heritability,
         variances=_as_sent(summary.variances),
         variance_errors=_as_sent(summary.variance_errors),
-        warnings=list(dict.fromkeys([*summary.warnings, *gblup_warnings, *cohort.warnings])),
+        warnings=list(dict.fromkeys([*summary.warnings, *gblup.summary().warnings, *cohort.warnings])),
         estimates=summary.details,
         fit_seconds=final.seconds,
         metrics=metrics,
+        validation=cohort.validated,
+        pooled=method is POOLED,
         provenance=_provenance(job_id, setup),
     )
 
@@ -130,35 +155,6 @@ def _rank(row: LeaderboardRow) -> tuple[bool, float]:
     return row.baseline, np.inf if row.predictive_ability is None else -row.predictive_ability
 
 
-def _assess(cohort: Cohort, offsets: np.ndarray, outputs: list[object], method: int) -> Assessment:
-    parts = [output for output in outputs if isinstance(output, HeldOutPredictions) and output.method == method]
-    return Assessment(
-        cohort.trait,
-        cohort.observations.value,
-        np.unique(cohort.families, return_inverse=True)[1],
-        cohort.splits,
-        [predictions for part in parts for predictions in part.predictions],
-        [seconds for part in parts for seconds in part.seconds],
-        offsets,
-    )
-
-
-def _held_out(cohort: Cohort, assessment: Assessment) -> Rows:
-    return Rows.joined(
-        {
-            "id": [cohort.ids[row] for row in split.test],
-            "repeat": [split.repeat] * len(split.test),
-            "fold": [split.fold] * len(split.test),
-            "family": cohort.families[split.test].tolist(),
-            "observed": assessment.observed[split.test].tolist(),
-            "predicted": assessment.predictions[index].tolist(),
-            "probability_resistant": assessment.probabilities.get(index, np.full(len(split.test), None)).tolist(),
-        }
-        for index, split in enumerate(cohort.splits)
-        if split.repeat > 0
-    )
-
-
 def _provenance(job_id: str, setup: Setup) -> Provenance:
     return Provenance(
         job_id=job_id,
@@ -173,6 +169,7 @@ def _provenance(job_id: str, setup: Setup) -> Provenance:
                 "validation",
                 "family_column",
                 "design",
+                "environment_column",
                 "known_markers",
                 "seed",
             }
