@@ -30,7 +30,7 @@ class PeaksInFolds:
     def in_fold(self, fold: Training) -> Training:
         """Return the fold with its own peaks in place of the scan's. Other known markers stay."""
         given = np.setdiff1d(fold.known_markers, self.found)
-        key = fold.plants.rows.tobytes()
+        key = fold.plants.rows.tobytes() + fold.y.tobytes()  # folds that divide records may have the same plants
         with self._lock:
             if key not in self._by_plants:
                 scanned = replace(fold.during(0, SCANNING), known_markers=given)

@@ -18,6 +18,7 @@ from models.genotypes.plants import is_tall
 from models.numerics.cost import FLOPS, Cost, Sizes
 from models.numerics.least_squares import LeastSquares
 from models.numerics.threads import cores
+from models.training.columns import pooled
 from models.training.contract import Training
 
 TESTING = 0.8  # the share of the progress that comes before the peaks
@@ -94,7 +95,7 @@ def strongest_markers(training: Training, markers: Markers, settings: ScanSettin
 
 
 def _test_genome(training: Training, markers: Markers, settings: ScanSettings) -> GenomeTests:
-    training = training.by_plant()
+    training = pooled(training)[0] if training.columns > 1 else training.by_plant()
     worth = worth_testing(training.plants, settings.dominance)
     total = int(worth.sum())
     made: list[int] = []  # which threads can add to

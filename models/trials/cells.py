@@ -35,7 +35,7 @@ class Cells:
     ) -> "Cells":
         """Return the cells of records in these environments, which keep their numbers.
 
-        An environment that cannot be adjusted is refused. In a fold, which may hold very little of it, it gets no cells.
+        An environment that cannot be adjusted is refused. In a fold, which may hold little of it, it gets no cells.
         """
         adjusted = trial.y.copy()
         components = {}

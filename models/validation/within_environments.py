@@ -135,7 +135,7 @@ class EnvironmentAssessment(Assessment):
         if name == "accuracy" and np.isnan(heritability):
             return Notice(
                 "accuracy_of_new_plants",
-                "Accuracy is given for new plants only. A plant's own records tell more than the markers' heritability.",
+                "Accuracy is for new plants only. The markers' heritability does not bound that of tested ones.",
             )
         return super()._why_undefined(name, heritability)
 

@@ -16,6 +16,7 @@ from app.store.sheets import Sheet
 from app.store.tables import Scan, new_id
 from models.association.scanning import scan
 from models.association.settings import ScanSettings
+from models.base.notices import Notice
 from worker.jobs.trainings.cohort import load_cohort
 from worker.steps import Context, Done
 
@@ -40,7 +41,7 @@ def start(context: Context) -> Done:
     sheet = _sheet(found.table())
     peaks = [peak.marker for peak in found.summary.peaks]
     description = ScanDescription(
-        **dict(found.summary) | {"warnings": [*cohort.warnings, *found.summary.warnings]},
+        **dict(found.summary) | {"warnings": [*cohort.warnings, *_pooling(request), *found.summary.warnings]},
         trait=cohort.trait,
         settings=settings,
         data=DataUsed(**dict(cohort.report)),
@@ -57,6 +58,19 @@ def start(context: Context) -> Done:
     findings = Findings(scan_id=row.id, settings=settings, leading=_leading(sheet))
     remembered = findings.as_row(request.trait.name, cohort.ids, cohort.observations.value)
     return Done([row, remembered], ScanResult(scan_id=row.id, **dict(description)))
+
+
+def _pooling(request: ScanRequest) -> list[Notice]:
+    if request.environment_column is None:
+        return []
+    return [
+        Notice(
+            "scan_pools_environments",
+            "The scan tests each plant's mean over the environments of {column!r}. For a gene that acts in only some of "
+            "them, scan a table of their records.",
+            column=request.environment_column,
+        )
+    ]
 
 
 def _sheet(table: dict[str, Any]) -> Sheet:

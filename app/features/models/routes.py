@@ -49,7 +49,9 @@ def get_held_out_predictions(id: str, store: TheStore, tabulator: Tabulator) -> 
     """Each sample's prediction by each fit that had not seen it."""
     model = find_model(store, id)
     row = HeldOut if model.kind == "genomic" else HeldOutClass
-    return tabulator.page(row.model_fields, store.load(model, "held_out").as_dicts())
+    table = store.load(model, "held_out")
+    columns = [name for name in row.model_fields if name != "environment" or name in table.columns]
+    return tabulator.page(columns, table.as_dicts())
 
 
 @router.get("/{id}/importance", response_model=Page[Importance], responses=ALSO_CSV)
