@@ -87,9 +87,12 @@ def blanked(bench: Bench) -> Iterator[Row]:
 
 
 def reliabilities(bench: Bench) -> Iterator[Row]:
-    """The mean stated reliability, and the squared correlation with the true breeding values, over several traits."""
+    """The mean stated reliability, and the squared correlation with the true breeding values, over many traits.
+
+    One trait's true figure strays by about 0.1, so a mean of ten could not show a difference of 0.05.
+    """
     random = np.random.default_rng(5)
-    plants, markers, traits = 500, 2000, 10
+    plants, markers, traits = 500, 2000, 100
     calls = families(random, plants + 1000, markers)
     truths = (calls - calls.mean(axis=0)) @ random.normal(size=(markers, traits))
     scores = (truths / truths.std(axis=0))[:plants] + random.normal(size=(plants, traits))
@@ -113,7 +116,12 @@ def reliabilities(bench: Bench) -> Iterator[Row]:
             table.breeding_value.corr(pd.Series(y)) ** 2 for table, y in zip(tables, truths[plants:].T, strict=True)
         ]
         stated = [table.reliability.mean() for table in tables]
-        yield {"Calls": name, "Stated": statistics.mean(stated), "True": statistics.mean(true)}
+        yield {
+            "Calls": name,
+            "Stated": statistics.mean(stated),
+            "True": statistics.mean(true),
+            "SE of the difference": statistics.stdev(np.subtract(stated, true)) / traits**0.5,
+        }
 
 
 def spaced_markers(bench: Bench) -> Iterator[Row]:

@@ -11,7 +11,7 @@ import numpy as np
 from models.numerics.jit import kernel
 
 BENDS = (0.35, 0.7, 1.0, 1.3)  # from the middle dosage, where a homozygote is 1
-CAUTION = 3.0  # the pull toward the first imputer's own estimates, as so many calls
+CAUTION = 3.0  # the pull toward the weights that are assumed, as so many calls
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,18 @@ class Calibration:
     error: float
 
     @classmethod
-    def fit(cls, truth: np.ndarray, means: np.ndarray, estimates: list[np.ndarray], ploidy: int) -> "Calibration":
-        """Return the least-squares lines. Each array has an entry for each hidden call."""
+    def fit(
+        cls, truth: np.ndarray, means: np.ndarray, estimates: list[np.ndarray], ploidy: int, trust: float
+    ) -> "Calibration":
+        """Return the least-squares lines. Each array has an entry for each hidden call.
+
+        Where those calls cannot tell, the first imputer gets the weight `trust`, and the means get the rest.
+        """
         centred = 2 * np.array([means, *estimates], np.float64) / ploidy - 1
         target = 2 * truth / ploidy - 1
         design = np.vstack([np.clip(each, -bend, bend) for each in centred for bend in BENDS])
         plain = np.zeros((len(centred), len(BENDS)))
-        plain[1, BENDS.index(1.0)] = 1
+        plain[:2, BENDS.index(1.0)] = 1 - trust, trust
         normal = design @ design.T + CAUTION * np.eye(len(design))
         weights = np.linalg.solve(normal, design @ target + CAUTION * plain.ravel())
         left = np.sum((target - np.clip(weights @ design, -1, 1)) ** 2)

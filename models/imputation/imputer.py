@@ -38,13 +38,17 @@ class Imputer:
     """Learns from the reference plants' calls when it first meets a gap, and the same way each time.
 
     A `thorough` one also copies from the reference plants where there is a map, which takes two to four times as long.
+    A `wary` one allows that a row with few calls may be a stranger's, whose gaps are best left at the means.
     """
 
-    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool = False) -> None:
+    def __init__(
+        self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool = False, wary: bool = False
+    ) -> None:
         self.calls = calls
         self.markers = markers
         self.ploidy = ploidy
         self.thorough = thorough
+        self.wary = wary
         self._lock = Lock()
         self._learned: _Learned | None = None
 
@@ -90,7 +94,7 @@ class Imputer:
     def _learn(self) -> "_Learned":
         with self._lock:
             if self._learned is None:
-                self._learned = _Learned(self.calls, self.markers, self.ploidy, self.thorough)
+                self._learned = _Learned(self.calls, self.markers, self.ploidy, self.thorough, self.wary)
             return self._learned
 
 
@@ -104,7 +108,8 @@ def imputer_cost(sizes: Sizes) -> Cost:
 class _Learned:
     """The imputers of a reference, and their trials."""
 
-    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool) -> None:
+    def __init__(self, calls: np.ndarray, markers: Markers, ploidy: int, thorough: bool, wary: bool) -> None:
+        self._wary = wary
         reference = Reference.of(calls, ploidy)
         self._means = reference.means
         held_out = folds(reference)
@@ -155,29 +160,36 @@ class _Learned:
         errors = np.minimum.accumulate([1, *(self._trials.scattered(rate).error for rate in RATES)])
         # Where a row has no calls, those elsewhere still tell who its relatives are.
         by_relatives = (1 - self._trials.long_gap.error) * np.sqrt(np.minimum(2 * rates.mean(axis=1)[:, None], 1))
-        unknown = np.minimum(np.interp(rates, [0, *RATES], errors), 1 - by_relatives) * unseen
+        by_linkage = np.exp(np.interp(rates, [0, *RATES], np.log(errors)))  # each call takes a share of what is left
+        unknown = np.minimum(by_linkage, 1 - by_relatives) * unseen
         return np.maximum(1 - unknown.sum(axis=1), 0)
 
     def fill_by_kriging(
         self, calls: np.ndarray, selves: np.ndarray, rows: np.ndarray, rates: np.ndarray, dosages: np.ndarray
     ) -> np.ndarray:
         """Set these rows of `dosages`, given their call rates, and return their kept shares."""
-        estimates, explained = self._kriging.estimate(calls[rows])
+        estimates, explained, fits = self._kriging.estimate(calls[rows])
         odds = explained / (1 - explained)
         half_octaves = np.rint(2 * np.log2(np.maximum(rates * calls.shape[1], 1)))
         sizes = np.rint(2 ** (half_octaves / 2))
+        related = np.ones(len(rows))
         for size in np.unique(sizes):
-            calibration, ratio = self._trials.panel(int(size))
+            calibration, ratio, likeness = self._trials.panel(int(size))
             alike = np.flatnonzero(sizes == size)
             odds[alike] *= ratio
+            if self._wary:
+                related[alike] = likeness.probabilities(fits)[alike]
             for block in blocks(len(alike), ROWS_AT_ONCE):
                 some = rows[alike[block]]
                 own = calls[some]
-                theirs = self._with_copying(own, selves[some], [estimates[alike[block]]])
-                dosages[some] = calibration.fill(own, self._means, theirs)
+                theirs = self._with_copying(own, selves[some], list(estimates[:, alike[block]]))
+                filled = calibration.fill(own, self._means, theirs)
+                strange = (1 - related[alike[block], None]).astype(np.float32)
+                dosages[some] = filled + (own < 0) * strange * (self._means - filled)
         dosages[rows[rates == 0]] = self._means
+        recovered = related**2 * odds / (1 + odds)
         unseen = self._by_segment(calls, rows)[1].sum(axis=1)
-        return np.maximum(1 - unseen / (1 + odds), 0) * (rates > 0)
+        return np.maximum(1 - unseen * (1 - recovered), 0) * (rates > 0)
 
     def _by_segment(self, calls: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return [row, segment] call rates, and the gaps' shares of all markers' variance."""

@@ -13,14 +13,16 @@ APART = 100  # from one chromosome to the next, in lengths of a typical one
 USUAL_CHROMOSOMES = 10  # into which an order with no map is taken to fall
 MOST_ANCHORS = 2048
 COMPONENTS = 10  # of population structure, which correlates markers that are not linked
+BEYOND_CHANCE = 6  # the chi-square that shows linkage, above the highest that so many anchors would give anyway
 LAG = 8  # columns, over which linkage still shows if they are in order
 
 
 def placed_by_calls(reference: Reference, along: np.ndarray) -> np.ndarray:
     """Return the places that `along` has, and places for the markers where it has NaN.
 
-    An unplaced marker goes to the placed one that it is most correlated with. With no map, the columns' order serves
-    if neighbours are correlated, and otherwise some markers are ordered by clustering and the rest go to those.
+    An unplaced marker goes to the placed one that it is most correlated with, or to a chromosome of leftovers if
+    it is linked to none. With no map, the columns' order serves if neighbours are correlated, and otherwise some
+    markers are ordered by clustering and the rest go to those.
     """
     along = along.copy()
     placed = np.flatnonzero(np.isfinite(along))
@@ -32,7 +34,8 @@ def placed_by_calls(reference: Reference, along: np.ndarray) -> np.ndarray:
         dosages -= dosages @ structure @ structure.T
         return dosages / np.sqrt(np.vecdot(dosages, dosages)[:, None] + 1)
 
-    if 2 * len(placed) >= len(along):
+    has_map = 2 * len(placed) >= len(along)
+    if has_map:
         anchors = _thinned(placed)
     else:
         anchors = _thinned(np.arange(len(along)))
@@ -46,11 +49,19 @@ def placed_by_calls(reference: Reference, along: np.ndarray) -> np.ndarray:
 
     unplaced = np.flatnonzero(np.isnan(along))
     theirs = directions(anchors)
+    by_chance = (2 * np.log(len(anchors)) + BEYOND_CHANCE) / reference.plants if has_map else 0
 
     def attach(block: slice) -> None:
-        along[unplaced[block]] = along[anchors[np.abs(directions(unplaced[block]) @ theirs.T).argmax(axis=1)]]
+        ours = unplaced[block]
+        squares = (directions(ours) @ theirs.T) ** 2
+        nearest = anchors[squares.argmax(axis=1)]
+        # Taking out structure can itself correlate markers, so the plain correlation must show linkage too.
+        plain = np.vecdot(reference.dosages(ours), reference.dosages(nearest)) / reference.plants
+        along[ours] = np.where(np.minimum(squares.max(axis=1), plain**2) >= by_chance, along[nearest], np.nan)
 
     in_parallel(attach, blocks(len(unplaced), 1024))
+    unlinked = np.flatnonzero(np.isnan(along))
+    along[unlinked] = np.nanmax(along) + APART + np.linspace(0, 1, len(unlinked))
     return along
 
 

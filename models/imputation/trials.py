@@ -14,6 +14,7 @@ from models.imputation.calibration import Calibration
 from models.imputation.copying import CopyingImputer
 from models.imputation.field import Field
 from models.imputation.kriging import Kriging, Taper
+from models.imputation.likeness import Fits, Likeness
 from models.imputation.reference import Reference
 from models.numerics.threads import blocks
 
@@ -69,14 +70,14 @@ class Trials:
         self._places = places
         self._copying = copying
         self._by_rate: dict[float, Calibration] = {}
-        self._by_size: dict[int, tuple[Calibration, float]] = {}
+        self._by_size: dict[int, tuple[Calibration, float, Likeness]] = {}
 
     def scattered(self, rate: float) -> Calibration:
         """Return the field's calibration for rows that have this share of the calls, at random."""
         if rate not in self._by_rate:
             random = np.random.default_rng(0)
             trials = self._on_field(lambda shape: random.random(shape, np.float32) >= rate, self._stretches)
-            self._by_rate[rate] = self._calibration(trials, self._copying)
+            self._by_rate[rate] = self._calibration(trials)
         return self._by_rate[rate]
 
     @cached_property
@@ -86,20 +87,20 @@ class Trials:
         is_hidden[self._reference.columns[self._stretches[: len(self._stretches) // 2]]] = False
         last_quarter = self._stretches[len(self._stretches) * 3 // 4 :]
         trials = self._on_field(lambda shape: np.broadcast_to(is_hidden, shape), last_quarter)
-        return self._calibration(trials, self._copying)
+        return self._calibration(trials, trust=0)  # no plant may have calls in both parts, to show that one tells
 
-    def panel(self, size: int) -> tuple[Calibration, float]:
+    def panel(self, size: int) -> tuple[Calibration, float, Likeness]:
         """Return kriging's calibration for so many spaced markers, and by what factor it understates its own success.
 
         That is a ratio of odds, of the share of the gaps' variance recovered to the share that C explains. A taper
-        makes it 2 to 4, whatever the size.
+        makes it 2 to 4, whatever the size. Last comes how well relatives fit C.
         """
         size = max(size, min(SMALLEST_PANEL, len(self._places) // 8))
         if size not in self._by_size:
-            trials, expected = self._on_panel(size, self.taper)
-            calibration = self._calibration(trials, self._copying)
+            trials, expected, fits = self._on_panel(size, self.taper)
+            calibration = self._calibration(trials)
             ratio = (1 - calibration.error) * (1 - expected) / max(calibration.error * expected, 1e-9)
-            self._by_size[size] = calibration, ratio
+            self._by_size[size] = calibration, ratio, Likeness.among(fits)
         return self._by_size[size]
 
     @cached_property
@@ -109,7 +110,7 @@ class Trials:
 
         @cache
         def recovered(taper: Taper) -> float:
-            truth, means, estimates = self._pooled(self._on_panel(size, taper)[0], None)
+            truth, means, estimates, _ = self._pooled(self._on_panel(size, taper)[0], None)
             return float(np.dot(truth - means, estimates - means) / (np.linalg.norm(estimates - means) + 1e-6))
 
         shape = max(SHAPES, key=recovered)
@@ -125,10 +126,11 @@ class Trials:
             trials.append(_Hidden(rows, shown, markers, rest.means, list(estimates)))
         return trials
 
-    def _on_panel(self, size: int, taper: Taper) -> tuple[list[_Hidden], float]:
-        """Return the folds' trials, and the mean share that kriging expected to explain."""
+    def _on_panel(self, size: int, taper: Taper) -> tuple[list[_Hidden], float, list[Fits]]:
+        """Return the folds' trials, the mean share that kriging expected to explain, and the plants' fits."""
         trials = []
         shares = []
+        fits = []
         turns = self._folds * int(np.clip(ENOUGH_MARKERS // (size * len(self._folds)), 1, MOST_PANELS))
         for turn, (rows, rest) in enumerate(turns):
             spaced = (np.arange(size) + (turn + 0.5) / len(turns)) * len(self._places) / size
@@ -136,15 +138,16 @@ class Trials:
             shown = np.full((len(rows), self._calls.shape[1]), MISSING, self._calls.dtype)
             shown[:, columns] = self._calls[np.ix_(rows, columns)]
             kriging = Kriging(rest, self._places, taper)
-            estimates, expected = kriging.at_targets(shown)
-            trials.append(_Hidden(rows, shown, kriging.targets, rest.means, [estimates]))
+            estimates, expected, their_fits = kriging.at_targets(shown)
+            trials.append(_Hidden(rows, shown, kriging.targets, rest.means, list(estimates)))
             shares.append(expected.mean())
-        return trials, float(np.mean(shares))
+            fits.append(their_fits)
+        return trials, float(np.mean(shares)), fits
 
-    def _calibration(self, trials: list[_Hidden], copying: CopyingImputer | None) -> Calibration:
-        pooled = self._pooled(trials, copying)
+    def _calibration(self, trials: list[_Hidden], trust: float = 1) -> Calibration:
+        pooled = self._pooled(trials, self._copying)
         truth, means, *estimates = pooled[:, :: pooled.shape[1] // MOST_HIDDEN + 1]
-        return Calibration.fit(truth, means, estimates, self._ploidy)
+        return Calibration.fit(truth, means, estimates, self._ploidy, trust)
 
     def _pooled(self, trials: list[_Hidden], copying: CopyingImputer | None) -> np.ndarray:
         """Return a column for each hidden call: the call, its marker's mean, and each imputer's estimate."""
@@ -157,6 +160,7 @@ class Trials:
                 copied = copying.fill(trial.shown, trial.rows)[:, columns]
                 layers.append(np.where(copying.placed[columns], copied, trial.estimates[0]))
             hidden = (truth >= 0) & (trial.shown[:, columns] < 0)
+            hidden[trial.shown.max(axis=1) < 0] = False  # with no call shown, estimates differ only by artefacts
             parts.append([layer[hidden] for layer in layers])
         return np.hstack(parts)
 

@@ -24,7 +24,7 @@ PLANTS_AT_ONCE = 256  # whose dosages are held as floats
 def imputer_of(panel: Panel, training: Plants) -> Imputer:
     """Return an imputer that learns from these plants' own calls."""
     calls = training.population.calls[training.rows]
-    return Imputer(np.maximum(calls, MISSING, out=calls), panel.markers, panel.ploidy)
+    return Imputer(np.maximum(calls, MISSING, out=calls), panel.markers, panel.ploidy, wary=True)
 
 
 def impute_training(panel: Panel, plants: Plants) -> Plants:

@@ -41,6 +41,7 @@ MIN_FITTING = 0.5  # of the markers that a file shares with the model. With fewe
 NEARLY_WHOLE = 0.1  # how far from a whole number a known marker's dosage may be, and still count as its call
 CANDIDATES_AT_ONCE = 1024
 MOST_TYPICAL = 2000
+PLANTS_TRIED = 4  # of the training set, to see whether a file's markers can tell enough
 
 
 class TrainingSet(Record, tag="training_set"):
@@ -246,10 +247,10 @@ class Predictor(Record, tag="trained_model"):
             return True
         if self.imputation == "mean" or counts.matched <= MIN_FITTING * (len(self.panel.means) - counts.absent):
             return False
-        calls = self.training.calls
-        usual = np.where(calls[:1] >= 0, calls[:1], np.rint(self.panel.means))
+        # Several are tried, since one with many gaps of its own may pass for a stranger.
+        usual = np.rint(self.typical_plants.thinned(PLANTS_TRIED).centred() + self.panel.means)
         on_their_markers = np.where(alignment.matching.usable, usual, MISSING).astype(np.int8)
-        return bool(self._information(self.filled(on_their_markers))[0] >= _information_needed(counts.matched))
+        return bool(self._information(self.filled(on_their_markers)).max() >= _information_needed(counts.matched))
 
     def _information(self, plants: Plants) -> np.ndarray:
         """The share that each plant's calls tell: of the markers' variance or, if more, of their effects'."""

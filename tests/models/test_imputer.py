@@ -148,7 +148,7 @@ def test_kriging_is_the_conditional_mean():
     reference = Reference.of(calls[:100], 2)
     places = np.linspace(0, CHROMOSOMES, 200)
     shown = hidden(calls[100:], 0.8, 8)
-    estimates, _ = kriging.Kriging(reference, places, kriging.Taper(0.2, 0.7, 0.3)).estimate(shown)
+    (estimates, _), *_ = kriging.Kriging(reference, places, kriging.Taper(0.2, 0.7, 0.3)).estimate(shown)
 
     dosages = reference.dosages(slice(None)).astype(float)
     r = dosages @ dosages.T / 100
