@@ -144,7 +144,10 @@ class Kriging:
 
     def _scores(self, weights: np.ndarray, markers: np.ndarray) -> np.ndarray:
         """Return where the rows' estimates lie along the principal components."""
-        return weights @ self._covariances(markers, self._probes) @ self._to_scores
+        scores = np.zeros((len(weights), self._to_scores.shape[1]))
+        for block in blocks(len(markers), TILE // MOST_PROBES):
+            scores += weights[:, block] @ self._covariances(markers[block], self._probes) @ self._to_scores
+        return scores
 
     def _on_components(self, markers: np.ndarray | slice) -> np.ndarray:
         return (self._reference.dosages(markers) @ self._components).astype(np.float64)
