@@ -61,6 +61,7 @@ class ModelSize(BaseModel):
 
     plants: int = 0
     markers: int = 0
+    environments: list[object] | None = None
 
 
 @lru_cache(maxsize=MODELS_REMEMBERED)

@@ -3,6 +3,8 @@
 With effects b and the markers' covariance C, a panel P explains c_P' C_PP^-1 c_P of the genomic value's variance b'Cb,
 where c = Cb. Each step adds the marker that raises most the sum of the models' explained shares. It is one step of a
 Cholesky factorisation of C, so the first markers of a panel are the panel of that size.
+
+A model with environments has a value in each. Their variances are summed, so a gene that matters at one site counts.
 """
 
 from collections.abc import Callable
@@ -29,13 +31,17 @@ class Target:
 
     plants: Plants
     markers: Markers
-    effects: np.ndarray
+    effects: np.ndarray  # by marker, after any environment
     entries: np.ndarray  # each marker's, in the catalogue
 
     @classmethod
     def of(cls, predictor: Predictor, entries: np.ndarray) -> "Target":
         """Return a model's breeding value, which is additive whatever its method."""
-        return cls(predictor.training_set.plants, predictor.panel.markers, predictor.marker_effects["effect"], entries)
+        effects = predictor.marker_effects["effect"]
+        if predictor.environments and not predictor.pools_environments:
+            aims = np.eye(len(predictor.environments.names))
+            effects = np.array([predictor.aimed_at(aim).marker_effects["effect"] for aim in aims])
+        return cls(predictor.training_set.plants, predictor.panel.markers, effects, entries)
 
 
 class _Unexplained:
@@ -44,9 +50,9 @@ class _Unexplained:
     def __init__(self, target: Target, count: int) -> None:
         self.covariance, order = MarkerCovariance.of(target.plants, target.markers)
         self.entries = target.entries[order]
-        effects = target.effects[order] / max(np.abs(target.effects).max(), TINY)
-        with_value = self.covariance.times(effects)
-        self.with_value = with_value / np.float32(np.sqrt(max(effects @ with_value, 1e-12)))
+        effects = np.atleast_2d(target.effects)[:, order] / max(np.abs(target.effects).max(), TINY)
+        with_value = np.array([self.covariance.times(each) for each in effects])
+        self.with_value = with_value / np.float32(np.sqrt(max(np.vdot(effects, with_value), 1e-12)))
         self.variances = self.covariance.diagonal.copy()
         self.call_rates = marker_call_rates(target.plants)[order].astype(np.float32)
         self.factor = np.empty((count, len(order)), np.float32)
@@ -54,7 +60,7 @@ class _Unexplained:
 
     def gains(self) -> np.ndarray:
         """Return the share of the value's variance that each marker would add. An assay that fails adds nothing."""
-        return self.call_rates * self.with_value**2 / self.variances
+        return self.call_rates * (self.with_value**2).sum(axis=0) / self.variances
 
     def take(self, entry: int) -> None:
         """Condition on a marker, if the target has it."""
@@ -62,7 +68,7 @@ class _Unexplained:
             earlier = self.factor[: self.taken]
             deviation = np.sqrt(self.variances[marker])
             row = (self.covariance.column(marker) - earlier[:, marker] @ earlier) / deviation
-            self.with_value -= row * (self.with_value[marker] / deviation)
+            self.with_value -= row * (self.with_value[:, [marker]] / deviation)
             self.variances -= row**2
             self.variances[marker] = np.inf
             self.factor[self.taken] = row

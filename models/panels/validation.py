@@ -1,11 +1,13 @@
 """What a panel will give: in each of a training's folds, the fit and the choice are made again without its plants.
 
-The held-out plants then keep only the chosen markers' calls, and are predicted as any candidate is.
+The held-out plants then keep only the chosen markers' calls, and are predicted as any candidate is. With
+environments, each figure is taken within each of them, and then averaged.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -19,13 +21,15 @@ from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import MISSING, Genotypes
 from models.genotypes.plants import Plants
 from models.methods import BASELINE
-from models.methods.gblup import GblupFit
+from models.methods.gblup import GblupFit, JointGblupFit
 from models.panels.catalogue import Catalogue, Constraints
 from models.panels.choice import Target, choose, evenly_spaced
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
+from models.training.columns import cells_without_covariates
 from models.training.contract import Method, Training
+from models.training.joint import JointFit
 from models.training.mixed_fit import SPARE_PLANTS, without_covariates
 from models.validation.metrics import correlation
 from models.validation.splits import MIN_TRAINING_SAMPLES, Split, fit_seed
@@ -45,15 +49,28 @@ class ScoredPlants:
 
     ids: list[str]
     predictor: Predictor
-    training: Training  # with one observation for each plant
+    training: Training  # with one observation for each plant, or for each of its environments or traits
     method: Method
-    splits: list[Split]  # all of the training's, whose places give the fits their seeds
+    splits: list[Split]  # of plants: all of the training's, whose places give the fits their seeds
     held_out: HeldOutPlants
     peaks_in_folds: PeaksInFolds | None  # if a scan found some of its known markers
+    trait: int | None = None  # the model's column, if several traits were fitted together
 
     @cached_property
     def observed(self) -> np.ndarray:
-        return without_covariates(self.training)
+        """By plant and environment, with NaN in an empty cell. A model without environments has one column."""
+        training = self.training
+        if training.columns == 1:
+            return without_covariates(training)[:, None]
+        observed = np.full((len(self.ids), training.columns), np.nan)
+        observed[training.observations.plant, training.observations.column] = cells_without_covariates(training)
+        return observed if self.trait is None else observed[:, [self.trait]]
+
+    def observations_of(self, plants: np.ndarray) -> np.ndarray:
+        """Return these plants' rows of the training."""
+        if self.training.columns == 1:
+            return plants
+        return np.flatnonzero(np.isin(self.training.observations.plant, plants))
 
     @cached_property
     def tested(self) -> list[int]:
@@ -66,6 +83,8 @@ class ScoredPlants:
         """Return the model as it would be had it been trained on these plants."""
         if self.peaks_in_folds:
             training = self.peaks_in_folds.in_fold(training)
+        if training.columns > 1:
+            return self._refitted_jointly(method, training)
         fit = pipeline.fit(method, training)
         gblup = fit if isinstance(fit, GblupFit) else BASELINE.fit(training.during(1, 1))
         assert isinstance(gblup, GblupFit)
@@ -73,10 +92,22 @@ class ScoredPlants:
         stored = self.predictor
         return Predictor.beside_gblup(stored.panel, fit, gblup, known_markers=known, imputation=stored.imputation)
 
+    def _refitted_jointly(self, method: Method, training: Training) -> Predictor:
+        gblup = BASELINE.fit(replace(training.during(0, 0), final=True))  # or it could give no reliabilities
+        fit = gblup if method == BASELINE else pipeline.fit(method, training)
+        assert isinstance(gblup, JointGblupFit) and isinstance(fit, JointFit)
+        stored = self.predictor
+        fields: dict[str, Any] = {"known_markers": training.known_markers.tolist(), "imputation": stored.imputation}
+        if self.trait is None:
+            return Predictor.of_environments(stored.panel, fit, gblup, None, list(training.column_names), **fields)
+        aim = np.eye(training.columns)[self.trait]
+        return Predictor.beside_gblup(stored.panel, fit.aimed_at(aim), gblup.aimed_at(aim), **fields)
+
     def rows_without(self, ids: frozenset[str]) -> np.ndarray:
-        """Return the rows of the plants that are none of these, nor their duplicates."""
-        is_named = np.array([id in ids for id in self.ids])
-        groups = np.arange(len(self.ids)) if self.training.groups is None else self.training.groups
+        """Return the training's rows of the plants that are none of these, nor their duplicates."""
+        plants = self.training.observations.plant
+        is_named = np.array([id in ids for id in self.ids])[plants]
+        groups = plants if self.training.groups is None else self.training.groups
         return np.flatnonzero(~np.isin(groups, groups[is_named]))
 
 
@@ -122,7 +153,9 @@ class PanelValidation:
             whole = replace(model.training, progress=progress).during(number * part, (number + 1) * part)
             if number in fold.splits:
                 index = fold.splits[number]
-                training = whole.take(model.splits[index].train, seed=fit_seed(whole.seed, index))
+                training = whole.take(
+                    model.observations_of(model.splits[index].train), seed=fit_seed(whole.seed, index)
+                )
                 method = model.method
             else:  # it only takes part in the choice
                 training = whole.take(model.rows_without(fold.held_out))
@@ -145,7 +178,7 @@ class PanelValidation:
         model = self.models[number]
         held_out = model.held_out.of(model.splits[index])
         observed = model.observed[model.splits[index].test]
-        complete = predictor.fit.predict(held_out)
+        complete = predictor.fit.predict_columns(held_out)
         included = self.catalogue.columns(number, np.array(self.constraints.included))
         required = np.union1d(included, np.array(predictor.known_markers, int))
         allowed = self.catalogue.columns(number, np.flatnonzero(self.constraints.allowed))
@@ -158,7 +191,7 @@ class PanelValidation:
                 {
                     "predictive_ability": _correlation(from_chosen, observed),
                     "evenly_spaced_ability": _correlation(values_from(predictor, held_out, spaced), observed),
-                    "all_markers_ability": correlation(complete, observed),
+                    "all_markers_ability": _correlation(complete, observed),
                     "agreement": _correlation(from_chosen, complete),
                     "share_with_value": np.isfinite(from_chosen).mean(),
                 }
@@ -167,25 +200,34 @@ class PanelValidation:
 
 
 def values_from(predictor: Predictor, plants: Plants, columns: np.ndarray) -> np.ndarray:
-    """Return what a model predicts from only these markers' calls. It is NaN where a plant gets no value."""
+    """Return what a model predicts from only these markers' calls, by plant and environment. NaN is for no value."""
+    no_values = np.full((len(plants), len(predictor.environments.names) if predictor.environments else 1), np.nan)
     if not len(columns):
-        return np.full(len(plants), np.nan)
+        return no_values
     panel = predictor.panel
     calls = np.maximum(kernels.gather(plants.population.calls, plants.rows, columns), MISSING)
     sent = Genotypes([str(row) for row in plants.rows], panel.markers.take(columns), calls, panel.ploidy)
     try:
         predictions, _ = predictor.score(sent, AlleleSettings(trust_coding=True, strand="same"))
     except DataError:  # too few markers
-        return np.full(len(plants), np.nan)
-    values = predictions.figures["value"].copy()
+        return no_values
+    by_environment = predictions.by_environment
+    values = np.array(by_environment.values if by_environment else predictions.figures["value"][:, None])
     values[list(predictions.reasons)] = np.nan
     return values
 
 
 def _correlation(values: np.ndarray, others: np.ndarray) -> float:
-    """Among the plants that have a value."""
-    has_value = np.isfinite(values)
-    return correlation(values[has_value], others[has_value]) if has_value.any() else np.nan
+    """Among the plants that have both. Of several environments it is the mean, in which each counts by its plants."""
+    figures = []
+    counts = []
+    for own, other in zip(values.T, others.T, strict=True):
+        has_both = np.isfinite(own) & np.isfinite(other)
+        figure = correlation(own[has_both], other[has_both]) if has_both.any() else np.nan
+        if np.isfinite(figure):
+            figures.append(figure)
+            counts.append(has_both.sum())
+    return float(np.array(counts) / sum(counts) @ figures) if figures else np.nan
 
 
 def _can_be_fitted(training: Training) -> bool:

@@ -1,7 +1,7 @@
 """Judging predictions within each environment of a later trial, so that no site's level counts as a plant's merit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,15 +35,13 @@ def judge_by_environment(
 
     One that the model does not know, such as a new year, is judged by the overall predictions.
     """
-    later.factor([column])  # it refuses a blank
-    labels = np.array(later.phenotypes.labels(column), object)[later.rows]
-    names = sorted(set(labels))
+    levels, names = later.named_factor(column)
     figures = {}
     judged: set[str] = set()
     warnings: list[str] = []
     for number, name in enumerate(names):
         progress(number / len(names))
-        sheet = _of_scores(later, labels == name)
+        sheet = later.take(levels == number)
         ids = sorted(kept.keys() & sheet.ids)
         if len(ids) < MIN_PLANTS:
             continue
@@ -58,18 +56,6 @@ def judge_by_environment(
         warnings += own
     warnings += _warnings(predictor, list(figures), [name for name in names if name not in figures])
     return JudgedEnvironments(figures, sorted(judged), list(dict.fromkeys(warnings)))
-
-
-def _of_scores(sheet: ScoreSheet, chosen: np.ndarray) -> ScoreSheet:
-    numbers, plants = np.unique(sheet.plants[chosen], return_inverse=True)
-    return replace(
-        sheet,
-        ids=[sheet.ids[number] for number in numbers],
-        scores=sheet.scores[chosen],
-        plants=plants,
-        rows=sheet.rows[chosen],
-        columns=sheet.columns[chosen],
-    )
 
 
 def _predictions_for(name: str, predictor: Predictor, kept: list[KeptPrediction]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A panel's job: choose the markers for the stored models, and beside that repeat the choice in each fold."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mean
 
@@ -19,7 +19,6 @@ from app.store.models import predictor_of
 from app.store.tables import Model
 from models.base.notices import Notice
 from models.base.record import Record
-from models.genotypes.products import SharedProducts
 from models.panels.catalogue import Catalogue, Constraints
 from models.panels.choice import Target, choose, marker_call_rates
 from models.panels.validation import (
@@ -33,7 +32,6 @@ from models.panels.validation import (
 )
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
-from models.training.contract import Training
 from models.validation.splits import Validation
 from models.validation.uncertainty import error_of_noise
 from worker.jobs.trainings.cohort import load_cohort
@@ -102,16 +100,7 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         raise without_scores(model, Notice("aliases_were_deleted", "its table of aliases was deleted")) from None
     if len(cohort.ids) != view.plants or cohort.panel.markers.names != predictor.panel.markers.names:
         raise without_scores(model, Notice("read_otherwise", "this release joins its datasets into other plants"))
-    products = SharedProducts(cohort.observations.weight)
-    training = Training(
-        cohort.observations,
-        cohort.plants,
-        cohort.known_markers,
-        cohort.scores,
-        products,
-        groups=cohort.groups,
-        seed=request.seed,
-    )
+    training = replace(cohort.training, seed=request.seed)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
     peaks = peaks_in_folds(context.store, request, cohort, model.created_at)
     return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks)

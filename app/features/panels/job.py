@@ -15,7 +15,7 @@ from app.store.tables import Lane, Model
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.imputation.imputer import imputer_cost
-from models.methods import BASELINE, GenomicMethod
+from models.methods import BASELINE, POOLED, GenomicMethod
 from models.numerics.cost import Cost, Sizes
 from models.panels.choice import choice_cost
 from models.prediction.costs import fit_cost
@@ -54,6 +54,8 @@ def without_scores(model: Model, cause: Notice) -> DataError:
 
 def method_of(view: ModelView) -> Method:
     """Return the method that a model was trained with."""
+    if view.pooled:
+        return POOLED
     return TypeAdapter(GenomicMethod).validate_python({"name": view.method, **view.parameters})
 
 
@@ -65,7 +67,10 @@ def admit_panel(budget: Budget, request: PanelRequest, models: Sequence[Model], 
     fold = Cost()
     for model in models:
         view = ModelView.of(model)
-        sizes = Sizes(view.plants, view.markers)
+        environments = len(view.environments or ()) or 1
+        sizes = Sizes(
+            view.plants, view.markers, environments=environments, traits=len(view.provenance.traits or ()) or 1
+        )
         kept = kept.beside(Cost(bytes=loaded_bytes(model)))
         final = final.beside(choice_cost(sizes, request.count) + imputer_cost(sizes))
         if not request.skip_validation:

@@ -20,6 +20,7 @@ from models.prediction.predictor import CANDIDATES_AT_ONCE
 
 # Bytes at the peak, as measured.
 PER_PREDICTION = 200
+PER_ENVIRONMENT = 48  # of a prediction: two figures, as they are joined and stored
 PER_CALL_SCORED = 6  # in a block of candidates
 PER_JSON_BYTE = 3
 PER_JSON_VALUE = 65
@@ -61,7 +62,8 @@ def _bytes_to_score(model: Model, candidates: int, have_gaps: bool) -> float:
     size = size_of(model)
     block = min(candidates, CANDIDATES_AT_ONCE) * size.markers
     imputing = imputer_cost(Sizes(size.plants, size.markers)).bytes + size.plants * size.markers if have_gaps else 0
-    return PER_CALL_SCORED * block + PER_PREDICTION * candidates + imputing
+    per_candidate = PER_PREDICTION + PER_ENVIRONMENT * len(size.environments or ())
+    return PER_CALL_SCORED * block + per_candidate * candidates + imputing
 
 
 PREDICTION = JobKind(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import eventually, plants
+from tests.support import eventually, plants, sites
 from tests.support.api import GBLUP, failure, figures, result
 from tests.support.brapi import faults
 from tests.support.brapi.field import STUDY
@@ -286,6 +286,19 @@ def test_namesakes_are_not_taken_for_one_plant(serve):
 def test_a_write_back_that_finds_no_plant_fails(serve, prediction):
     lims = serve(genotypes=None, plots=PLOTS.rename(index="other {}".format))
     assert "'P000'" in failure(lims.write_back(prediction)) and not lims.writes
+
+
+def test_each_environments_values_get_a_variable_of_their_own(api, serve, prediction):
+    model = api.train(api.datasets(plants.GENOTYPES, sites.EARLIER), **sites.TRAINING)["model_id"]
+    by_site = predict(api, model, api.dataset("genotypes", plants.GENOTYPES[:32]))
+    lims = serve()
+    for environment, column in (None, "value"), ("North", "value in North"):
+        written = result(lims.write_back(by_site, environment=environment))
+        assert f"predicted {column} Roya" in written["variable_name"]
+        assert_arrived_once(lims, written, predicted(api, by_site, column)[:30])
+    assert "'North'" in failure(lims.write_back(by_site, environment="West"))
+    assert "`field`" in failure(lims.write_back(by_site, environment="North", field="breeding_value"))
+    assert "not trained by environment" in failure(lims.write_back(prediction, environment="North"))
 
 
 def test_a_dry_run_writes_nothing(serve, prediction):
