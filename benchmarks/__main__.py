@@ -27,6 +27,7 @@ from benchmarks import (
     scaling,
     scans,
     serving,
+    traits,
 )
 from benchmarks.harness import Bench, Missing, print_table
 
@@ -72,6 +73,12 @@ BENCHMARKS = {
     "scans-agreement": scans.agreement,
     "scans-calibration": scans.calibration,
     "scans-folds": scans.peaks_in_folds,
+    "traits": traits.against_truth,
+    "traits-validated": traits.validated,
+    "traits-random": traits.random_scores,
+    "traits-real": traits.real_pairs,
+    "traits-real-auto": traits.real_pairs_by_auto,
+    "traits-gains": traits.desired_gains,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

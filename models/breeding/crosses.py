@@ -17,7 +17,7 @@ from scipy.spatial.distance import squareform
 
 from models.base.errors import DataError
 from models.base.notices import Notice
-from models.breeding.index import Index, IndexComponent, ScoredTrait, reasons_against, trait_columns
+from models.breeding.index import Index, IndexComponent, ScoredTrait, reasons_against, trained_apart, trait_columns
 from models.breeding.mating import Limits, coancestries, intensity, plan
 from models.breeding.parents import Parents
 from models.breeding.scales import TraitScale
@@ -188,7 +188,7 @@ def plan_crosses(
     first, second = np.triu_indices(len(ids), 1)
     inbreeding = coancestry[first, second]
     chosen = plan(squareform(predictions.usefulness), squareform(predictions.variance), coancestry, limits)
-    warnings = _check_count(len(chosen), limits.count, inbreeding)
+    warnings = _check_count(len(chosen), limits.count, inbreeding) + trained_apart(index.traits)
     planned = np.isin(first * len(ids) + second, [one * len(ids) + other for one, other in chosen])
 
     figures = []

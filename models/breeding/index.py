@@ -45,6 +45,7 @@ class ScoredTrait:
     cull_at: float | None = None
     min_probability_resistant: float | None = None
     desired_gain: float | None = None  # the index then derives the weight
+    joint_training: str | None = None  # the same for traits whose models were fitted together
 
     @classmethod
     def of(
@@ -57,6 +58,7 @@ class ScoredTrait:
         cull_at: float | None = None,
         min_probability_resistant: float | None = None,
         desired_gain: float | None = None,
+        joint_training: str | None = None,
     ) -> "ScoredTrait":
         """Return the trait for these candidates, followed by those `checks` that only the training set has."""
         candidates = slice(len(predictions))
@@ -81,6 +83,7 @@ class ScoredTrait:
             cull_at,
             min_probability_resistant,
             desired_gain,
+            joint_training,
         )
 
     @property
@@ -194,6 +197,20 @@ def _responses(predictions: np.ndarray, index: np.ndarray) -> list[float | None]
         return [None] * predictions.shape[1]
     standardised = (index - index.mean()) / index.std()
     return list((standardised @ predictions / len(index)).tolist())
+
+
+def trained_apart(traits: list[ScoredTrait]) -> list[Notice]:
+    """Return a warning if desired gains rest on predictions that knew nothing of each other's traits."""
+    trainings = [trait.joint_training for trait in traits if trait.desired_gain is not None]
+    if len(trainings) < 2 or (None not in trainings and len(set(trainings)) == 1):
+        return []
+    warning = Notice(
+        "trained_apart",
+        "These models were not fitted together, so it is their predicted gains that are in the desired proportions. "
+        "The true gains of correlated traits may stray further from them than with gblup or auto models of one "
+        "training on all the traits.",
+    )
+    return [warning]
 
 
 def reasons_against(traits: list[ScoredTrait], min_reliability: float = 0) -> np.ndarray:

@@ -10,7 +10,16 @@ import numpy as np
 
 from models.base.errors import DataError
 from models.base.notices import Notice
-from models.breeding.index import Figure, Index, IndexComponent, ScoredTrait, Units, reasons_against, trait_columns
+from models.breeding.index import (
+    Figure,
+    Index,
+    IndexComponent,
+    ScoredTrait,
+    Units,
+    reasons_against,
+    trained_apart,
+    trait_columns,
+)
 from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.plants import Plants
@@ -125,7 +134,7 @@ def select(
         relationship_of_candidates=relationships[1],
         families_selected=len({families[row] for row in taken} - {""}),
         far_from_training=far_selected,
-        warnings=_warnings(len(taken), wanted, far_selected, uncapped),
+        warnings=_warnings(len(taken), wanted, far_selected, uncapped) + trained_apart(traits),
     )
 
 

@@ -63,13 +63,18 @@ class Grouping:
         return cls(repeated(twins.tolist()), together, families)
 
     def splits(
-        self, validation: Validation | None, given_folds: np.ndarray | None, seed: int, is_calibrated: bool
+        self,
+        validation: Validation | None,
+        given_folds: np.ndarray | None,
+        seed: int,
+        is_calibrated: bool,
+        strata: np.ndarray | None = None,
     ) -> list[Split]:
         """Return the given or drawn splits, and then any more that calibrating a probability of resistance needs."""
         if given_folds is not None:
             splits = given_splits(given_folds)
         else:
-            splits = validation.draw(self.groups, seed) if validation else []
+            splits = validation.draw(self.groups, seed, strata) if validation else []
         if is_calibrated:
             splits += calibration_splits(splits, self.groups, seed)
         return splits

@@ -1,7 +1,7 @@
 """A trait's scores, each with its row of the table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -38,10 +38,17 @@ class ScoreSheet:
     rows: np.ndarray
     columns: np.ndarray  # each score's place in `names`
     family_column: str | None
+    other_traits: Sequence[str] = ()  # the columns of traits that are fitted with this one
     _levels: dict[str, np.ndarray] = field(default_factory=dict)  # of every row, for the columns read so far
 
     @classmethod
-    def read(cls, phenotypes: Phenotypes, scoring: Scoring, family_column: str | None = None) -> "ScoreSheet":
+    def read(
+        cls,
+        phenotypes: Phenotypes,
+        scoring: Scoring,
+        family_column: str | None = None,
+        other_traits: Sequence[str] = (),
+    ) -> "ScoreSheet":
         """Return the scores in the columns that `scoring` names, without the missing ones."""
         names = [phenotypes.column_name(column) for column in scoring.columns]
         if len(set(names)) < len(names):
@@ -51,7 +58,9 @@ class ScoreSheet:
         )
         rows, columns = np.nonzero(~np.isnan(table))
         ids, plants = _numbered([phenotypes.ids[row] for row in rows.tolist()])
-        sheet = cls(phenotypes, scoring, names, ids, table[rows, columns], plants, rows, columns, family_column)
+        sheet = cls(
+            phenotypes, scoring, names, ids, table[rows, columns], plants, rows, columns, family_column, other_traits
+        )
         if scoring.date_column and ids:
             sheet._read_years_as_seasons(scoring.date_column)
         return sheet
@@ -62,9 +71,9 @@ class ScoreSheet:
 
     @cached_property
     def other_columns(self) -> list[str]:
-        """Those that are not the IDs, the trait, its dates and weights, the families, or an adjustment's figures."""
+        """Those that are not the IDs, traits, their dates and weights, the families, or an adjustment's figures."""
         phenotypes = self.phenotypes
-        declared = [self.scoring.date_column, self.scoring.weight_column, self.family_column]
+        declared = [self.scoring.date_column, self.scoring.weight_column, self.family_column, *self.other_traits]
         own = map(phenotypes.column_name, filter(None, declared))
         taken = {phenotypes.id_column, *self.names, *own, RECORDS, LOWEST, HIGHEST}
         return [column for column in phenotypes.columns if column and column not in taken]

@@ -14,6 +14,7 @@ from models.base.notices import Notice
 from models.breeding.index import ScoredTrait
 from models.genotypes.genotypes import Genotypes
 from models.prediction.predictions import Predictions
+from models.trials.several_traits import about_trait
 
 LONGEST_ID = 200  # a sheet pads every cell of a column to its longest
 
@@ -48,7 +49,8 @@ def score_models(
         predictor = predictor_of(store, model)
         if shares is not None:
             predictor = predictor.aimed_at(shares)
-        name = genomic_view(model).trait.name
+        view = genomic_view(model)
+        name = view.trait.name
         if any(name == earlier.trait.name for earlier in scored):
             name = f"{name} ({len(scored) + 1})"
         head, predictions = score(store, model, candidates, understood, goal, trait_progress, predictor)
@@ -62,12 +64,13 @@ def score_models(
             criterion.cull_at,
             criterion.min_probability_resistant,
             criterion.desired_gain,
+            view.provenance.job_id if view.residual_correlations else None,
         )
         causes = list(head.warnings)
         if goal.environments and not predictor.environments:
             causes.append(NOT_AIMED)
         if predictor.aim and predictor.pools_environments:
             causes.append(POOLED)
-        warnings = [Notice("about_trait", "{trait}: {cause}", trait=name, cause=cause) for cause in causes]
+        warnings = [about_trait(name, cause) for cause in causes]
         scored.append(ScoredModel(model, trait, warnings))
     return scored

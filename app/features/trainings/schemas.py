@@ -15,6 +15,7 @@ from models.trials.trait import Trait
 from models.validation.assessment import Metrics
 from models.validation.comparison import Comparison
 from models.validation.questions import Validated
+from models.validation.scored_traits import WhenScored
 from models.validation.splits import Validation
 
 MOST_LISTED = 1000  # IDs, so that a result stays small
@@ -50,6 +51,11 @@ class TrainingRequest(Parameters):
     traits: list[Trait] | None = Field(
         None, min_length=2, max_length=MOST_TRAITS, description="In place of `trait`: several, to fit together"
     )
+    scored_traits: list[str] = Field(
+        [],
+        max_length=MOST_TRAITS,
+        description="Those of the `traits` that candidates will have scores for. The others are validated so, too",
+    )
     environment_column: str | None = Field(
         None, description="Sites, years or the like. Each plant is predicted in each of them, and overall"
     )
@@ -77,6 +83,20 @@ class TrainingRequest(Parameters):
         if self.traits and self.environment_column is not None:
             raise ValueError(
                 "give only one of `traits` and `environment_column`. A `design` can adjust for environments"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_several_traits(self) -> Self:
+        names = [trait.name for trait in self.traits or []]
+        if len(set(names)) < len(names):
+            raise ValueError(f"`traits` names {max(names, key=names.count)!r} twice")
+        if self.scored_traits and not set(self.scored_traits) < set(names):
+            raise ValueError("`scored_traits` must name some of the `traits`, and leave at least one to predict")
+        if names and self.validation and (self.validation.forward or self.validation.untested_column):
+            raise ValueError(
+                "`traits` are validated on whole plants, and not by `forward` or `untested_column`. Use folds, or "
+                "train one `trait`"
             )
         return self
 
@@ -108,6 +128,9 @@ class Entry(BaseModel):
 
 class LeaderboardRow(Metrics, Comparison, Entry):
     members: dict[str, float] | None = Field(None, description="An ensemble's methods and their weights")
+    alone_ability: float | None = Field(None, description="Of the same method on this trait alone, if it joins traits")
+    gain_over_alone: Comparison | None = None
+    when_scored: WhenScored | None = Field(None, description="For plants with scores of the `scored_traits`")
 
 
 class Listed(BaseModel):
@@ -141,6 +164,8 @@ class DataReport(DataUsed):
     separated_duplicates: list[list[str]] = Field(description="The duplicates that the given folds separate")
     families: int
     families_from: Literal["family_column", "marker_clusters"]
+    plants_by_trait: dict[str, int] | None = Field(None, description="With `traits`, those that have a score for each")
+    design_by_trait: dict[str, Components | None] | None = None
 
 
 class TrainingResult(JointFigures, Warned):
@@ -148,7 +173,7 @@ class TrainingResult(JointFigures, Warned):
     model_ids: dict[str, str] | None = Field(None, description="With `traits`, each one's best model")
     validation: Validated | None = Field(None, description="The question that the leaderboard answers")
     leaderboard: list[LeaderboardRow] = Field(description="Requested methods, best first, then any baseline")
-    heritability: float = Field(description="The one behind every row's `accuracy`")
+    heritability: float = Field(description="The one behind every row's `accuracy`. With `traits`, the first's")
     gain_over_pooling: Comparison | None = Field(
         None, description="With `environment_column`: GBLUP that models environments, less GBLUP that pools them"
     )

@@ -152,22 +152,8 @@ def assemble(
     if not are_new or (usable and splits):
         record_splits = RecordSplits.of(values, validation, grouping.groups, splits, request.seed)
         warnings += record_splits.warnings
-    separated = [] if folds is None else grouping.separated_duplicates(folds)
-    report = DataReport(
-        plants=len(ids),
-        records=len(used.scores),
-        markers=len(panel.markers),
-        dropped_markers=dropped,
-        without_scores=Listed.of(overlap.only_genotyped),
-        without_genotypes=Listed.of(overlap.only_scored),
-        too_few_calls=Listed.of(sorted(set(overlap.shared) - set(ids))),
-        near_matches=overlap.near_matches,
-        duplicates=[[ids[row] for row in rows] for rows in grouping.duplicates],
-        separated_duplicates=[[ids[row] for row in rows] for rows in separated],
-        families=len(set(grouping.families)),
-        families_from="marker_clusters" if request.family_column is None else "family_column",
-        design=values.components,
-    )
+    report = data_report(request, ids, overlap, grouping, folds, len(used.scores), panel, dropped)
+    report.design = values.components
     return Cohort(
         ids=ids,
         observations=values.observations,
@@ -180,10 +166,38 @@ def assemble(
         groups=grouping.groups,
         splits=splits,
         report=report,
-        warnings=warnings + _warnings(report),
+        warnings=warnings + data_warnings(report),
         records=values.records,
         environments=_environments(values) or None,
         record_splits=record_splits,
+    )
+
+
+def data_report(
+    request: TrainingRequest,
+    ids: list[str],
+    overlap: IdOverlap,
+    grouping: Grouping,
+    folds: np.ndarray | None,
+    records: int,
+    panel: Panel,
+    dropped: dict[str, int],
+) -> DataReport:
+    """Return what a training on these plants uses, and what it leaves out."""
+    separated = [] if folds is None else grouping.separated_duplicates(folds)
+    return DataReport(
+        plants=len(ids),
+        records=records,
+        markers=len(panel.markers),
+        dropped_markers=dropped,
+        without_scores=Listed.of(overlap.only_genotyped),
+        without_genotypes=Listed.of(overlap.only_scored),
+        too_few_calls=Listed.of(sorted(set(overlap.shared) - set(ids))),
+        near_matches=overlap.near_matches,
+        duplicates=[[ids[row] for row in rows] for rows in grouping.duplicates],
+        separated_duplicates=[[ids[row] for row in rows] for rows in separated],
+        families=len(set(grouping.families)),
+        families_from="marker_clusters" if request.family_column is None else "family_column",
     )
 
 
@@ -202,7 +216,8 @@ def _environments(values: PlantValues) -> list[EnvironmentUsed]:
     ]
 
 
-def _warnings(report: DataReport) -> list[str]:
+def data_warnings(report: DataReport) -> list[str]:
+    """Return warnings of the plants that were left out, and of duplicates."""
     warnings: list[str] = []
     if report.without_genotypes.count:
         warnings.append(

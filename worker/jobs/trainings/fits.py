@@ -81,12 +81,11 @@ def set_up(context: Context) -> Setup:
     return Setup(request, genotypes, phenotypes, cohort, cohort.training, held_out, peaks)
 
 
-def start(context: Context) -> Plan:
+def plan(setup: Setup) -> Plan:
     """Plan a training's steps.
 
     The baseline runs afterwards, so that it neither delays the others nor adds to their times.
     """
-    setup = context.shared(set_up)
     fits = plan_fits(setup.methods, len(setup.cohort.fitted_splits))
     requested = len(setup.request.methods)
     stages = list(chain(*fits[:requested])), list(chain(*fits[requested:])), [FINISH]

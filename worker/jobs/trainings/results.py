@@ -1,5 +1,6 @@
 """A training's last step: metrics, the leaderboard, and a stored model for each method."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 from app.features.datasets.schemas import Source
 from app.features.models.schemas import JointFigures, ModelView, Provenance
 from app.features.trainings.schemas import LeaderboardRow, TrainingResult
-from app.store.tables import new_id, now
+from app.store.tables import Model, new_id, now
 from models.methods import BASELINE, POOLED
 from models.methods.gblup import GblupFit, JointGblupFit
 from models.prediction.predictor import Predictor
@@ -23,6 +24,21 @@ from worker.shared.comparing import stored_model, versions
 from worker.steps import Context, Done
 
 
+@dataclass(frozen=True)
+class TrainedModel:
+    """A method's model of one trait, with its row of the leaderboard."""
+
+    view: ModelView
+    predictor: Predictor
+    held_out: HeldOut
+    row: LeaderboardRow
+
+    def stored(self, context: Context, setup: Setup) -> Model:
+        """Return its database row."""
+        datasets = {"genotypes_id": setup.genotypes.id, "phenotypes_id": setup.phenotypes.id}
+        return stored_model(context, self.view, self.predictor, self.held_out.rows(), **datasets)
+
+
 def finish(context: Context) -> Done:
     """Return the leaderboard, with a stored model for each method."""
     setup = context.shared(set_up)
@@ -31,44 +47,56 @@ def finish(context: Context) -> Done:
     finals = [output for output in outputs if isinstance(output, FinalFit)]
     baseline = finals[setup.methods.index(BASELINE)].fit
     assert isinstance(baseline, GblupFit | JointGblupFit)
-    heritability = cohort.trait.heritability or _heritability(setup, finals)
     offsets = cohort.observations.covariates @ baseline.covariate_effects
     validations = [HeldOut.of(cohort, offsets, outputs, final.method) for final in finals]
     of_baseline = validations[setup.methods.index(BASELINE)].assessment
-
-    models = []
-    rows = []
-    for final, held_out in zip(finals, validations, strict=True):
-        assessment = held_out.assessment
-        gblup = final.fit if isinstance(final.fit, GblupFit | JointGblupFit) else baseline
-        view = _view(context.job.id, setup, final, assessment.metrics(heritability), gblup)
-        predictor = _predictor(setup, final.fit, gblup, held_out)
-        datasets = {"genotypes_id": setup.genotypes.id, "phenotypes_id": setup.phenotypes.id}
-        models.append(stored_model(context, view, predictor, held_out.rows(), **datasets))
-        own_warnings = [warning for warning in view.warnings if warning not in cohort.warnings]
-        rows.append(
-            LeaderboardRow(
-                model_id=view.id,
-                baseline=final.method >= len(setup.request.methods),
-                members={member.method: member.weight for member in final.fit.summary().members} or None,
-                **({} if assessment is of_baseline else assessment.compared_with(of_baseline).model_dump()),
-                **view.model_dump(include={"method", "parameters", "fit_seconds", "pooled"}),
-                **view.metrics.model_dump() | {"warnings": own_warnings + view.metrics.warnings},
-            )
-        )
-    rows.sort(key=_rank)
+    models = trained_models(context.job.id, setup, finals, validations, [baseline] * len(finals))
+    rows = ranked(models)
     is_pooled_too = setup.methods[-1] is POOLED
     result = TrainingResult(
         **dict(_figures(cohort, baseline)),
         model_id=rows[0].model_id,
         validation=cohort.validated,
         leaderboard=rows,
-        heritability=heritability,
+        heritability=heritability_of(setup, finals),
         gain_over_pooling=of_baseline.compared_with(validations[-1].assessment) if is_pooled_too else None,
         data=cohort.report,
         warnings=cohort.warnings + (baseline.estimates.warnings if isinstance(baseline, JointGblupFit) else []),
     )
-    return Done(list(models), result)
+    return Done([model.stored(context, setup) for model in models], result)
+
+
+def trained_models(
+    job_id: str,
+    setup: Setup,
+    finals: list[FinalFit],
+    validations: list[HeldOut],
+    gblups: list[GblupFit | JointGblupFit],
+) -> list[TrainedModel]:
+    """Return each method's model. Its place in `gblups` gives its reliabilities, unless it is a GBLUP itself."""
+    heritability = heritability_of(setup, finals)
+    of_baseline = validations[setup.methods.index(BASELINE)].assessment
+    models = []
+    for final, held_out, beside in zip(finals, validations, gblups, strict=True):
+        assessment = held_out.assessment
+        gblup = final.fit if isinstance(final.fit, GblupFit | JointGblupFit) else beside
+        view = _view(job_id, setup, final, assessment.metrics(heritability), gblup)
+        own_warnings = [warning for warning in view.warnings if warning not in setup.cohort.warnings]
+        row = LeaderboardRow(
+            model_id=view.id,
+            baseline=final.method >= len(setup.request.methods),
+            members={member.method: member.weight for member in final.fit.summary().members} or None,
+            **({} if assessment is of_baseline else assessment.compared_with(of_baseline).model_dump()),
+            **view.model_dump(include={"method", "parameters", "fit_seconds", "pooled"}),
+            **view.metrics.model_dump() | {"warnings": own_warnings + view.metrics.warnings},
+        )
+        models.append(TrainedModel(view, _predictor(setup, final.fit, gblup, held_out), held_out, row))
+    return models
+
+
+def ranked(models: list[TrainedModel]) -> list[LeaderboardRow]:
+    """Return the rows of the requested methods, the best first, and then any baseline's."""
+    return sorted((model.row for model in models), key=_rank)
 
 
 def _predictor(setup: Setup, fit: Fit, gblup: GblupFit | JointGblupFit, held_out: HeldOut) -> Predictor:
@@ -91,11 +119,13 @@ def _figures(cohort: Cohort, gblup: GblupFit | JointGblupFit) -> JointFigures:
     return joint_figures(gblup.estimates, cohort.environments) if isinstance(gblup, JointGblupFit) else JointFigures()
 
 
-def _heritability(setup: Setup, finals: list[FinalFit]) -> float:
-    """Return GBLUP's heritability, with dominance if any model fitted it.
+def heritability_of(setup: Setup, finals: list[FinalFit]) -> float:
+    """Return the heritability that was given, or else GBLUP's, with dominance if any model fitted it.
 
     Predictions of that part would otherwise seem better than perfect. With environments it is the mean of theirs.
     """
+    if setup.cohort.trait.heritability:
+        return setup.cohort.trait.heritability
     baseline = finals[setup.methods.index(BASELINE)].fit
     if isinstance(baseline, JointGblupFit):
         return float(np.mean([column.heritability or 0 for column in baseline.estimates.columns]))
@@ -170,6 +200,7 @@ def _provenance(job_id: str, setup: Setup) -> Provenance:
                 "family_column",
                 "design",
                 "environment_column",
+                "traits",
                 "known_markers",
                 "seed",
             }
