@@ -1,45 +1,67 @@
 """The mixed model across columns: V = sum(Sigma_k[c, c'] K_k[i, i']) + R[c, c'] [i = i'] / sqrt(w w')."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve
 
 from models.fitting.mixed.cells import Cells, ColumnCovariance
+from models.fitting.mixed.column_solution import ColumnSolution, DenseSolution, IterativeSolution
+from models.fitting.mixed.column_steps import Ascent
+from models.fitting.mixed.dense_projection import DenseCells
+from models.fitting.mixed.grid import Grid
+from models.fitting.mixed.probes import Probes
 from models.fitting.mixed.reml import Maximum, maximise
-from models.numerics.least_squares import LeastSquares
+
+FEW_CELLS = 500  # up to which the dense solver is as quick
+EXACT_TOLERANCE = 3e-3  # of REML
+PROBED_TOLERANCE = 0.2  # below the probes' own error
+ROUGH_TOLERANCE = 1.0  # within which the likelihood is a small part of 1 short
+LOOSE_ERROR = 1.0
+LEAST_START = 1e-3  # of a column's variance, added to each term's start
+LEAST_SHARE, MOST_SHARE = 0.1, 0.8  # of the variance, that moments may call genetic
 
 
 @dataclass(frozen=True)
 class ColumnModel:
-    cells: Cells
-    plants: int
-    fixed: np.ndarray  # the columns' indicators, and the estimable covariates
-    estimable: np.ndarray  # whether each covariate is
-    kinships: list[np.ndarray | None]  # None is the identity
+    grid: Grid
 
-    @cached_property
+    @property
+    def cells(self) -> Cells:
+        return self.grid.cells
+
+    @property
+    def estimable(self) -> np.ndarray:
+        """Whether each covariate is."""
+        return self.grid.estimable
+
+    @property
     def sizes(self) -> np.ndarray:
         """A variance times this is the variance among plants. The residual's, last, is that of a typical weight."""
-        diagonals = [1 if kinship is None else kinship.diagonal().mean() for kinship in self.kinships]
-        return np.append(np.maximum(diagonals, 1e-9), 1 / np.median(self.cells.weight))
-
-    @cached_property
-    def variances(self) -> np.ndarray:
-        """What the fixed effects leave in each column."""
-        cells = self.cells
-        squares = LeastSquares.of(self.fixed, cells.value, cells.weight).residuals ** 2
-        return (np.bincount(cells.column, squares) + 1e-6 * squares.mean()) / np.bincount(cells.column)
+        return self.grid.sizes
 
     def rough_covariances(self) -> list[np.ndarray]:
-        """Return each term's covariance, and the residual's, from moments."""
-        return [np.diag(self.variances) / size / len(self.sizes) for size in self.sizes]
+        """Return each term's covariance, and the residual's, from moments. All are positive definite."""
+        grid = self.grid
+        genetic, rest = self._moments
+        shares = {term: genetic / len(grid.kinships) for term in grid.kinships}
+        shares |= {term: rest / len(grid.scales) for term in grid.scales}
+        return [shares[term] / size for term, size in enumerate(self.sizes)]
 
-    def solve(self, covariances: Sequence[np.ndarray]) -> "ColumnSolution":
-        """Return the model solved at each term's covariance, and the residual's."""
-        return ColumnSolution(self, list(covariances), [], [])
+    def solve(
+        self,
+        covariances: Sequence[np.ndarray],
+        start: ColumnSolution | None = None,
+        precise: bool = True,
+        on_step: Callable[[], None] = lambda: None,
+    ) -> ColumnSolution:
+        """Return the model solved at each term's covariance, and the residual's.
+
+        A `start`, which is another solution of this model, saves iterations. Without `precise`, the solution is only
+        close enough for a step towards better covariances.
+        """
+        return self._solve(list(covariances), on_step, None if precise else LOOSE_ERROR, start)
 
     def fit(
         self,
@@ -47,82 +69,69 @@ class ColumnModel:
         start: Sequence[np.ndarray] | None = None,
         precise: bool = True,
         on_step: Callable[[], None] = lambda: None,
-    ) -> Maximum["ColumnSolution"]:
-        """Return the REML maximum, with a structure for each term and the residual's last."""
-        rough = zip(structures, start or self.rough_covariances(), self.sizes, strict=True)
-        starts = [each.start(matrix + np.diag(1e-3 * self.variances / size)) for each, matrix, size in rough]
-        floors = [each.floors(self.variances / size) for each, size in zip(structures, self.sizes, strict=True)]
-        ends = np.cumsum([len(each) for each in starts])[:-1]
+    ) -> Maximum[ColumnSolution]:
+        """Return the REML maximum, with a structure for each term and the residual's last, from these covariances.
 
-        def solve(parameters: np.ndarray) -> ColumnSolution:
-            on_step()
-            parts = np.split(parameters, ends)
-            matrices = [each.matrix(part) for each, part in zip(structures, parts, strict=True)]
-            return ColumnSolution(self, matrices, list(structures), parts)
+        Without `precise` it stops a little short, and the parameters' covariance is only rough.
+        """
+        totals = [self.grid.variances / size for size in self.sizes]
+        rough = zip(structures, start or self.rough_covariances(), totals, strict=True)
+        starts = [each.start(matrix + np.diag(LEAST_START * total)) for each, matrix, total in rough]
+        floors = [each.floors(total) for each, total in zip(structures, totals, strict=True)]
+        tolerance = ROUGH_TOLERANCE if not precise else EXACT_TOLERANCE if self._solver.is_exact else PROBED_TOLERANCE
 
-        return maximise(solve, np.concatenate(starts), np.concatenate(floors), 0.01 if precise else 0.3)
+        def solve(covariances: list[np.ndarray], error: float, start: ColumnSolution | None) -> ColumnSolution:
+            return self._solve(covariances, on_step, error, start)
+
+        ascent = Ascent(solve, list(structures), [len(each) for each in starts], tolerance)
+        maximum = maximise(ascent.step_to, np.concatenate(starts), np.concatenate(floors), tolerance)
+        last = maximum.point
+        solution = self._solve(last.covariances, on_step, None, ascent.origin and ascent.origin.solution)
+        solution.variances = last.variances
+        covariance = ascent.covariance(solution) if precise else maximum.covariance
+        return replace(
+            maximum, point=solution, covariance=covariance, converged=maximum.converged and solution.converged
+        )
+
+    def _solve(
+        self,
+        covariances: list[np.ndarray],
+        on_step: Callable[[], None],
+        error: float | None,
+        start: ColumnSolution | None,
+    ) -> ColumnSolution:
+        on_step()
+        if isinstance(self._solver, DenseCells):
+            return DenseSolution(self._solver, covariances)
+        return IterativeSolution(self._solver, covariances, on_step, error, start)
 
     @cached_property
-    def among_cells(self) -> list[np.ndarray]:
-        plant = self.cells.plant
-        same = (plant[:, None] == plant).astype(float)
-        genetic = [same if kinship is None else kinship[np.ix_(plant, plant)] for kinship in self.kinships]
-        return [*genetic, same / np.sqrt(np.outer(self.cells.weight, self.cells.weight))]
+    def _solver(self) -> DenseCells | Probes:
+        is_small = len(self.cells.value) <= FEW_CELLS and not self.grid.splits_exactly
+        return DenseCells(self.grid) if is_small else Probes(self.grid)
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The genetic covariance and the rest. Along an eigenvector, the records' products grow with its value."""
+        grid = self.grid
+        spectrum = grid.spectrum
+        units = np.sqrt(grid.variances)
+        filled = grid.observed.mean(axis=1)
+        standard = grid.deviations / units[:, None]
+        total = standard @ standard.T / np.maximum(1.0 * grid.observed @ grid.observed.T, 1)
+        values = grid.pooled_values
+        weights = (values - np.average(values, weights=spectrum.counts / (1 + values) ** 2)) / (1 + values) ** 2
+        stretched = spectrum.scaled(standard.astype(grid.dtype), weights)
+        slopes = standard @ stretched.T / max(weights * values @ spectrum.counts, 1) / np.outer(filled, filled)
+        shares = slopes.diagonal().clip(LEAST_SHARE, MOST_SHARE)
+        genetic = _with_variances(slopes + total * shares.mean(), shares)
+        rest = _with_variances(total - genetic, 1 - shares)
+        return genetic * np.outer(units, units), rest * np.outer(units, units)
 
 
-class ColumnSolution:
-    """The model solved at given covariances."""
-
-    rounding = 1e-6
-
-    def __init__(
-        self,
-        model: ColumnModel,
-        covariances: list[np.ndarray],
-        structures: list[ColumnCovariance],
-        parameters: list[np.ndarray],
-    ) -> None:
-        cells = model.cells
-        self.model = model
-        self.covariances = covariances
-        self._structures = list(zip(structures, parameters, strict=True))
-        self.variances = np.concatenate([[], *parameters])
-        pairs = np.ix_(cells.column, cells.column)
-        factor = cho_factor(sum(s[pairs] * k for s, k in zip(covariances, model.among_cells, strict=True)))
-        inverse = cho_solve(factor, np.eye(len(cells.value)))
-        solved = inverse @ model.fixed
-        normal = model.fixed.T @ solved
-        self._projection = inverse - solved @ np.linalg.solve(normal, solved.T)
-        effects = np.linalg.solve(normal, solved.T @ cells.value)
-        self.means = effects[: cells.columns]
-        self.covariate_effects = np.zeros(len(model.estimable))
-        self.covariate_effects[model.estimable] = effects[cells.columns :]
-        self._dual = self._projection @ cells.value
-        self.coefficients = np.zeros((model.plants, cells.columns))
-        self.coefficients[cells.plant, cells.column] = self._dual
-        log_determinant = 2 * np.log(factor[0].diagonal()).sum() + np.linalg.slogdet(normal)[1]
-        self.log_likelihood = float(-(log_determinant + cells.value @ self._dual) / 2)
-
-    def project(self, right: np.ndarray) -> np.ndarray:
-        """Return PB, where both are [plant, column, vector]."""
-        cells = self.model.cells
-        projected = np.zeros(right.shape)
-        projected[cells.plant, cells.column] = self._projection @ right[cells.plant, cells.column]
-        return projected
-
-    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the score and the average information."""
-        cells = self.model.cells
-        inside = np.eye(cells.columns)[cells.column]
-        dual = inside * self._dual[:, None]
-        scores, working, bends = [], [], []
-        for (structure, parameters), kinship in zip(self._structures, self.model.among_cells, strict=True):
-            image = kinship @ dual
-            gradient = (dual.T @ image - inside.T @ (self._projection * kinship) @ inside) / 2
-            derivatives = structure.derivatives(parameters)
-            scores.append(np.tensordot(derivatives, gradient))
-            working.append(np.einsum("pnc,nc->pn", derivatives[:, cells.column], image))
-            values, vectors = np.linalg.eigh(-structure.curvature(parameters, gradient))
-            bends.append(vectors * values.clip(0) @ vectors.T)
-        vectors = np.vstack(working)
-        return np.concatenate(scores), vectors @ self._projection @ vectors.T / 2 + block_diag(*bends)
+def _with_variances(matrix: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """A positive definite matrix with nearly these correlations."""
+    values, vectors = np.linalg.eigh(matrix)
+    definite = vectors * values.clip(LEAST_SHARE * variances.mean()) @ vectors.T
+    scales = np.sqrt(variances / definite.diagonal())
+    return definite * np.outer(scales, scales)

@@ -22,6 +22,7 @@ from scipy.linalg import qr
 from models.fitting.mixed.cells import Cells
 from models.fitting.mixed.column_model import ColumnModel
 from models.fitting.mixed.factor_model import FactorModel, FixedPart
+from models.fitting.mixed.grid import Grid
 from models.fitting.mixed.kinship_model import KinshipModel
 from models.fitting.mixed.marker_model import MarkerModel
 from models.fitting.mixed.reml import Maximum
@@ -99,15 +100,15 @@ class FixedTerms:
     @cached_property
     def estimable(self) -> np.ndarray:
         """The places of the columns that add something to the mean. In a fold, a site or an allele may be absent."""
-        return self.estimable_within(np.ones((len(self.columns), 1)))
+        return self.estimable_within(np.zeros(len(self.columns), int))
 
     def estimable_within(self, groups: np.ndarray) -> np.ndarray:
-        """Return the places of the columns that add something to the means of groups, given as indicators."""
+        """Return the places of the columns that add something to the means of groups, numbered from 0."""
         if not self.columns.size:
             return np.zeros(0, int)
         lengths = np.linalg.norm(self.columns, axis=0).clip(TINY)
-        means = groups.T @ self.columns / groups.sum(axis=0)[:, None]
-        triangle, order = qr((self.columns - groups @ means) / lengths, mode="r", pivoting=True)
+        means = np.array([self.columns[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
+        triangle, order = qr((self.columns - means[groups]) / lengths, mode="r", pivoting=True)
         rank = np.count_nonzero(np.abs(triangle.diagonal()) > LEAST_PIVOT)
         return np.sort(order[:rank])
 
@@ -150,19 +151,22 @@ class MixedModel:
         covariances = [structure.covariance() for structure in structures]
         return KinshipModel(y, design, weights, covariances).fit(precise, on_step)
 
-    def across_columns(self, cells: Cells) -> ColumnModel:
+    def across_columns(self, cells: Cells, within: ColumnModel | None = None) -> ColumnModel:
         """Return the model in which each term has a covariance among columns, and each column a mean.
 
-        The random terms' structures are then among plants, and the fixed terms by cell.
+        The random terms' structures are then among plants, and the fixed terms by cell. `within` is a model of the same
+        random terms with these cells and more, whose eigenvectors need not be found again.
         """
+        estimable = np.zeros(self.fixed.columns.shape[1], bool)
+        estimable[self.fixed.estimable_within(cells.column)] = True
+        covariates = self.fixed.columns[:, estimable]
+        if within:
+            whole = within.grid
+            return ColumnModel(Grid(cells, covariates, estimable, whole.all_kinships, whole.all_plants, whole))
         structures = [term.structure for term in self.random]
         kinships = [None if isinstance(each, IndependentPlants) else each.covariance() for each in structures]
-        sizes = [each.plants for each in structures if isinstance(each, IndependentPlants)]
-        sizes += [len(kinship) for kinship in kinships if kinship is not None]
-        means = np.eye(cells.columns)[cells.column]
-        estimable = np.zeros(self.fixed.columns.shape[1], bool)
-        estimable[self.fixed.estimable_within(means)] = True
-        return ColumnModel(cells, sizes[0], np.hstack([means, self.fixed.columns[:, estimable]]), estimable, kinships)
+        plants = next(len(kinship) for kinship in kinships if kinship is not None)
+        return ColumnModel(Grid(cells, covariates, estimable, kinships, plants))
 
 
 def _is_cheaper_among_markers(codings: list[Plants]) -> bool:

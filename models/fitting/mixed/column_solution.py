@@ -1,0 +1,202 @@
+"""The model across columns, solved at given covariances: densely if it is small, and otherwise by iteration.
+
+The log likelihood's gradient by a term's Sigma is (observed - expected) / 2, where observed = (Py)' K (Py) among
+columns, and expected is tr(P dV), the derivative of the log determinant.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from models.fitting.mixed.dense_projection import DenseCells, DenseProjection
+from models.fitting.mixed.grid import Grid
+from models.fitting.mixed.iterative_projection import IterativeProjection
+from models.fitting.mixed.probes import Probes
+
+FINAL_ERROR = 1e-5  # of a solved vector's length, in V's norm
+INFORMATION_ERROR = 0.1  # the same. The information's error is less than its square
+LIKELIHOOD_ERROR = 3.0  # of the probes, in V's norm
+
+
+class ColumnSolution(ABC):
+    """`dual` is Py on the grid. In a REML fit, `variances` are the parameters of all the covariances."""
+
+    dual: np.ndarray
+    is_exact: bool  # whether the traces and the likelihood are
+    rounding = 1e-6
+
+    def __init__(self, grid: Grid, covariances: list[np.ndarray]) -> None:
+        self.grid = grid
+        self.covariances = covariances
+        self.variances = np.zeros(0)
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """Py as [plant, column], with zeros in empty cells. The BLUP of a term is K Py Sigma."""
+        coefficients = np.zeros((self.grid.all_plants, len(self.dual)))
+        coefficients[self.grid.plants] = (self.dual * self.grid.observed).T
+        return coefficients
+
+    @property
+    def means(self) -> np.ndarray:
+        """Of the columns."""
+        return self._fixed_effects[0]
+
+    @property
+    def covariate_effects(self) -> np.ndarray:
+        """Zero for one that cannot be estimated."""
+        effects = np.zeros(len(self.grid.estimable))
+        effects[self.grid.estimable] = self._fixed_effects[1]
+        return effects
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """The restricted one, less a constant."""
+        return -(self._log_determinant() + self.squares) / 2
+
+    @cached_property
+    def squares(self) -> float:
+        """y'Py, in a form that an error in Py changes only by its square."""
+        effects = sum(self._effects(term, matrix) for term, matrix in enumerate(self.covariances))
+        return float(np.sum((2 * self.grid.deviations - effects) * self.dual * self.grid.observed))
+
+    def project(self, right: np.ndarray) -> np.ndarray:
+        """Return PB, where both are [plant, column, vector]."""
+        projected = np.zeros(right.shape)
+        projected[self.grid.plants] = (self._project(right[self.grid.plants].T.copy()) * self.grid.observed).T
+        return projected
+
+    def quadratic_forms(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the observed and the expected matrix of each term, with the residual's last."""
+        duals = [self.dual * self.grid.scales.get(term, 1) for term in range(len(self.covariances))]
+        observed = [dual @ image.T for dual, image in zip(duals, self._images, strict=True)]
+        return [((each + each.T) / 2, traces) for each, traces in zip(observed, self._traces, strict=True)]
+
+    def information(self, derivatives: list[np.ndarray], precise: bool) -> np.ndarray:
+        """Return the average information of parameters by which the covariances have these derivatives."""
+        working = [self._effects(term, matrices) for term, matrices in enumerate(derivatives)]
+        products = self._products(working, precise)
+        return (products + products.T) / 4
+
+    @property
+    def converged(self) -> bool:
+        return True
+
+    def _effects(self, term: int, matrices: np.ndarray) -> np.ndarray:
+        """The term's part of V Py, were its covariance each of these matrices."""
+        image = self._images[term]
+        effects = (matrices.reshape(-1, len(image)).astype(image.dtype) @ image).reshape(*matrices.shape[:-1], -1)
+        if term in self.grid.scales:
+            effects *= self.grid.scales[term].astype(image.dtype)
+        return effects
+
+    @cached_property
+    def _images(self) -> list[np.ndarray]:
+        """For each term, K Py, or Py times its scale."""
+        grid = self.grid
+        images = {term: grid.related(term, self.dual) for term in grid.kinships}
+        images |= {term: self.dual * scale.astype(self.dual.dtype) for term, scale in grid.scales.items()}
+        return [images[term] for term in sorted(images)]
+
+    @cached_property
+    def _fixed_effects(self) -> tuple[np.ndarray, np.ndarray]:
+        effects = sum(self._effects(term, matrix) for term, matrix in enumerate(self.covariances))
+        return self.grid.fixed_effects(self.grid.spread(self.grid.cells.value) - effects)
+
+    @property
+    @abstractmethod
+    def _traces(self) -> list[np.ndarray]: ...
+
+    @abstractmethod
+    def _log_determinant(self) -> float:
+        """log|V| + log|X'V^-1 X|."""
+
+    @abstractmethod
+    def _project(self, vectors: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
+        """Of all the terms' vectors with each other, under P."""
+
+
+class DenseSolution(ColumnSolution):
+    is_exact = True
+
+    def __init__(self, cells: DenseCells, covariances: list[np.ndarray]) -> None:
+        super().__init__(cells.grid, covariances)
+        self._projection = DenseProjection(cells, covariances)
+        self.dual = self._project(self.grid.deviations[None])[0]
+
+    @property
+    def _traces(self) -> list[np.ndarray]:
+        return self._projection.traces
+
+    def _log_determinant(self) -> float:
+        return self._projection.log_determinant
+
+    def _project(self, vectors: np.ndarray) -> np.ndarray:
+        return self._projection.project(vectors)
+
+    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
+        vectors = np.concatenate(working)
+        return np.tensordot(vectors, self._project(vectors), ((1, 2), (1, 2)))
+
+
+class IterativeSolution(ColumnSolution):
+    """With an `error`, the probes are solved beside y, and all only that closely: it is in standard errors of REML."""
+
+    def __init__(
+        self,
+        probes: Probes,
+        covariances: list[np.ndarray],
+        on_step: Callable[[], None],
+        error: float | None = None,
+        start: ColumnSolution | None = None,
+    ) -> None:
+        super().__init__(probes.grid, covariances)
+        self.is_exact = probes.is_exact
+        self._probes = probes
+        self._projection = IterativeProjection(self.grid, covariances, on_step)
+        self._solved: np.ndarray | None = None
+        y = self.grid.deviations[None]
+        if error is None:
+            self.dual = self._project(y, start and start.dual[None])[0]
+        else:
+            earlier = start._solved if isinstance(start, IterativeSolution) else None
+            self._solved = self._projection.solve(np.concatenate([y, probes.vectors]), error, earlier)
+            self.dual = self._solved[0]
+
+    @property
+    def converged(self) -> bool:
+        return self._projection.converged
+
+    @cached_property
+    def _traces(self) -> list[np.ndarray]:
+        return self._probes.traces(self._projection, self._solved_probes)
+
+    @cached_property
+    def _solved_probes(self) -> np.ndarray:
+        if self._solved is not None:
+            return self._solved[1:]
+        return self._probes.vectors if self.is_exact else self._projection.solve(self._probes.vectors, 0.1)
+
+    def _log_determinant(self) -> float:
+        return self._probes.log_determinant(self._projection, self._solved_probes, LIKELIHOOD_ERROR)
+
+    def _project(self, vectors: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        lengths = self._projection.lengths(vectors)
+        return self._projection.solve(vectors, FINAL_ERROR * lengths, start)
+
+    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
+        if precise:
+            return self._projection.products(np.concatenate(working), INFORMATION_ERROR)
+        # Genetic effects reach empty cells too. Others must make up for the cells that the balanced model dilutes.
+        projection = self._projection
+        shares = np.sqrt(projection.precisions.diagonal().T / projection.mean_precision.diagonal()[:, None])
+        for term in self.grid.scales:
+            working[term] *= shares.astype(self.grid.dtype)
+        vectors = np.concatenate(working)
+        vectors -= vectors.mean(axis=2, keepdims=True)
+        return projection.balanced_products(vectors)

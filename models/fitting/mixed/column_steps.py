@@ -1,0 +1,120 @@
+"""What REML climbs in a model across columns: the likelihood as a function of its covariances' parameters.
+
+Where traces come from probes, a step's rise is the integral of the gradient along it, by the trapezoid rule, so the two
+always agree. The information is the balanced model's, with the structures' own curvature where that is concave, and is
+corrected by what the last steps showed of the true one (the BFGS update).
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from models.fitting.mixed.cells import ColumnCovariance
+from models.fitting.mixed.column_solution import ColumnSolution
+from models.fitting.mixed.reml import RIDGE
+from models.numerics.tiny import TINY
+
+KEPT_STEPS = 6
+FIRST_ERROR = 3.0  # of the equations, in standard errors
+STEP_ERROR = 0.2  # of the last step's length
+
+
+@dataclass
+class Ascent:
+    solve: Callable[[list[np.ndarray], float, ColumnSolution | None], ColumnSolution]
+    structures: list[ColumnCovariance]
+    sizes: list[int]  # of each structure's parameters
+    tolerance: float
+    origin: "Step | None" = None  # the last step that was taken
+    information: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # there
+    _secants: deque[tuple[np.ndarray, np.ndarray]] = field(default_factory=lambda: deque(maxlen=KEPT_STEPS))
+
+    def step_to(self, parameters: np.ndarray) -> "Step":
+        """Return the point at these parameters. Nothing is solved until it is asked for."""
+        return Step(self, parameters)
+
+    def take(self, step: "Step") -> np.ndarray:
+        """Go on from this step, and return the information there."""
+        information = self._information(step.solution, step, precise=False)
+        if self.origin:
+            self._secants.append((step.variances - self.origin.variances, self.origin.score - step.score))
+        for moved, fall in self._secants:
+            expected = information @ moved
+            if moved @ expected / 10 < moved @ fall < moved @ expected * 10:
+                information += np.outer(fall, fall) / (moved @ fall) - np.outer(expected, expected) / (moved @ expected)
+        self.origin = step
+        self.information = information
+        return information
+
+    def covariance(self, solution: ColumnSolution) -> np.ndarray:
+        """Return the parameters' covariance at the maximum."""
+        assert self.origin
+        information = self._information(solution, self.origin, precise=True)
+        return np.linalg.inv(information + np.diag(RIDGE * (information + self.information).diagonal() + TINY))
+
+    def _information(self, solution: ColumnSolution, step: "Step", precise: bool) -> np.ndarray:
+        information = solution.information(step.jacobians, precise).astype(float)
+        parts = zip(self.structures, step.parts, step.gradients, strict=True)
+        bends = block_diag(*(-structure.curvature(part, gradient) for structure, part, gradient in parts))
+        units = np.sqrt(np.abs(information.diagonal()) + np.abs(bends.diagonal()) + TINY)
+        scales = np.outer(units, units)
+        return (_definite(information / scales) + _definite(bends / scales)) * scales
+
+
+class Step:
+    def __init__(self, ascent: Ascent, parameters: np.ndarray) -> None:
+        self.ascent = ascent
+        self.variances = parameters
+        self.parts = np.split(parameters, np.cumsum(ascent.sizes)[:-1])
+        self.covariances = [each.matrix(part) for each, part in zip(ascent.structures, self.parts, strict=True)]
+
+    @property
+    def rounding(self) -> float:
+        return 1e-6 if self.solution.is_exact else self.ascent.tolerance**2 / 10
+
+    @cached_property
+    def solution(self) -> ColumnSolution:
+        ascent = self.ascent
+        if not ascent.origin:
+            return ascent.solve(self.covariances, FIRST_ERROR, None)
+        moved = self.variances - ascent.origin.variances
+        length = np.sqrt(max(moved @ ascent.information @ moved, ascent.tolerance**2))
+        return ascent.solve(self.covariances, STEP_ERROR * length, ascent.origin.solution)
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        origin = self.ascent.origin
+        if self.solution.is_exact:
+            return self.solution.log_likelihood
+        if origin is None or origin is self:
+            return 0
+        terms = zip(self.gradients, origin.gradients, self.covariances, origin.covariances, strict=True)
+        return origin.log_likelihood + sum(np.sum((g + g0) * (s - s0)) / 2 for g, g0, s, s0 in terms)
+
+    @cached_property
+    def gradients(self) -> list[np.ndarray]:
+        """By each covariance."""
+        return [(observed - expected) / 2 for observed, expected in self.solution.quadratic_forms()]
+
+    @cached_property
+    def jacobians(self) -> list[np.ndarray]:
+        return [each.derivatives(part) for each, part in zip(self.ascent.structures, self.parts, strict=True)]
+
+    @cached_property
+    def score(self) -> np.ndarray:
+        pairs = zip(self.jacobians, self.gradients, strict=True)
+        return np.concatenate([np.tensordot(jacobian, gradient) for jacobian, gradient in pairs])
+
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the score and the information."""
+        return self.score, self.ascent.take(self)
+
+
+def _definite(matrix: np.ndarray) -> np.ndarray:
+    """Without its negative eigenvalues."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * values.clip(0) @ vectors.T
