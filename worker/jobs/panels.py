@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,10 +33,12 @@ from models.panels.validation import (
 )
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
+from models.training.contract import Training
 from models.validation.splits import Validation
 from models.validation.uncertainty import error_of_noise
-from worker.jobs.trainings.cohort import load_cohort
+from worker.jobs.trainings.cohort import Cohort, load_cohort
 from worker.jobs.trainings.peaks import peaks_in_folds
+from worker.jobs.trainings.traits_cohort import cells_of, load_traits
 from worker.steps import Context, Done, Plan
 
 FINISHING = 0.02  # of the job's progress
@@ -90,20 +93,39 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         "imputation": provenance.imputation or "mean",  # as release 0.1.0 trained
         "validation": validation,
     }
-    request = TrainingRequest(trait=view.trait, **settings)
-    genotypes = context.store.dataset(request.genotypes, "genotypes")
+    request = TrainingRequest(trait=None if provenance.traits else view.trait, **settings)
     try:
-        cohort = load_cohort(context, request, genotypes, lambda sizes, given_folds: None)
+        own, cohort, training, trait = _trained_on(context, request, view)
     except Refusal as refusal:
         if refusal.problem.status != 404:
             raise
         raise without_scores(model, Notice("aliases_were_deleted", "its table of aliases was deleted")) from None
-    if len(cohort.ids) != view.plants or cohort.panel.markers.names != predictor.panel.markers.names:
+    if len(own.ids) != view.plants or own.panel.markers.names != predictor.panel.markers.names:
         raise without_scores(model, Notice("read_otherwise", "this release joins its datasets into other plants"))
-    training = replace(cohort.training, seed=request.seed)
+    training = replace(training, seed=request.seed)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
-    peaks = peaks_in_folds(context.store, request, cohort, model.created_at)
-    return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks)
+    peaks = peaks_in_folds(context.store, request, own, model.created_at)
+    return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks, trait)
+
+
+class _TrainedOn(NamedTuple):
+    own: Cohort  # of the model's trait
+    fitted: Cohort  # the same, unless its method fitted several traits together
+    training: Training
+    trait: int | None = None  # its place among those
+
+
+def _trained_on(context: Context, request: TrainingRequest, view: ModelView) -> _TrainedOn:
+    genotypes = context.store.dataset(request.genotypes, "genotypes")
+    if not request.traits:
+        cohort = load_cohort(context, request, genotypes, lambda sizes, given_folds: None)
+        return _TrainedOn(cohort, cohort, cohort.training)
+    whole, parts = load_traits(context, request, genotypes, lambda sizes, given_folds: None)
+    trait = [each.name for each in request.traits].index(view.trait.name)
+    own = parts[trait].cohort
+    if method_of(view).models_columns:
+        return _TrainedOn(own, whole, cells_of(whole, parts), trait)
+    return _TrainedOn(own, own, replace(own.training, products=None))
 
 
 def start(context: Context) -> Plan:
