@@ -3,20 +3,24 @@
 Marker effects are back-solved, as s_a U'Py / scale and s_d S'Py / scale, so a value is a dot product. A candidate with
 kinships k to the training plants and G_cc to itself has reliability s_a k'Pk / G_cc. The variances are those of
 rrBLUP's `mixed.solve` and gaston's `lmm.aireml`.
+
+Across environments or traits each variance becomes a covariance among them, and those of two traits are GEMMA's.
 """
 
-from dataclasses import replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from models.base.record import stored_as_json
-from models.fitting.observations import Observations
 from models.genotypes.plants import Plants, is_tall
 from models.numerics.cost import Cost, Sizes
 from models.training.contract import Fit, Method, Training
-from models.training.joint import ColumnEstimates, ComparedStructure, Covariances, JointEstimates, JointFit
+from models.training.joint import JointEstimates, JointFit
+from models.training.joint_estimates import JointReport
+from models.training.joint_mixed_fit import JointMixedFit
+from models.training.joint_reference import JointReference
 from models.training.linear import Linear
 from models.training.mixed_fit import MixedFit, reml_cost
 from models.training.reference import TrainingPlants
@@ -56,25 +60,34 @@ class JointGblupFit(JointFit, tag="joint_gblup_fit"):
     additive: np.ndarray  # [marker, column]
     dominance: np.ndarray | None
     covariate_effects: np.ndarray
-    reference: TrainingPlants
-    estimates: JointEstimates = stored_as_json()
+    joint_reference: JointReference
+    estimates: JointEstimates = stored_as_json()  # of the columns that have a cell
 
     @property
     def genetic_covariance(self) -> np.ndarray:
-        """Of the markers' additive effects, among the columns."""
-        return np.array(self.estimates.genetic.covariances)
+        """Of the markers' additive effects among the columns, as the predictions use it."""
+        return self.joint_reference.genetic
+
+    @property
+    def reference(self) -> TrainingPlants:
+        """That of the columns' mean."""
+        return self.joint_reference.aimed_at(self._even)
+
+    @property
+    def additive_variance(self) -> float:
+        """That of the columns' mean."""
+        return float(self.genetic_covariance.mean())
 
     def predict_columns(self, plants: Plants) -> np.ndarray:
         return np.column_stack([self._linear(aim).of(plants) for aim in np.eye(len(self.intercepts))])
 
     def aimed_at(self, weights: np.ndarray) -> GblupFit:
-        variances = {"additive": float(weights @ self.genetic_covariance @ weights), "residual": 1.0}
-        estimates = {"variances": variances, "heritability": {"additive": 0.5, "additive_se": 0.1}, "warnings": []}
-        return GblupFit(self._linear(weights), self.covariate_effects, estimates, self.reference)
+        reference = self.joint_reference.aimed_at(weights)
+        return GblupFit(self._linear(weights), self.covariate_effects, self._estimates_of(weights), reference)
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray, aims: np.ndarray) -> np.ndarray:
         """Return [plant, aim] reliabilities, for weights [aim, column]."""
-        return np.tile(self.reference.reliabilities(candidates, marker_variances)[:, None], len(aims))
+        return self.joint_reference.reliabilities(candidates, marker_variances, aims)
 
     def marker_effects(self) -> dict[str, np.ndarray]:
         return self._linear(self._even).columns()
@@ -89,6 +102,21 @@ class JointGblupFit(JointFit, tag="joint_gblup_fit"):
     def _linear(self, weights: np.ndarray) -> Linear:
         dominance = None if self.dominance is None else self.dominance @ weights
         return Linear(float(self.intercepts @ weights), self.additive @ weights, dominance)
+
+    def _estimates_of(self, weights: np.ndarray) -> dict[str, Any]:
+        """One column's own or, for several, the variances of their sum and the mean of their heritabilities."""
+        reference = self.joint_reference
+        variances = {
+            "additive": float(weights @ reference.genetic @ weights),
+            "residual": float(weights @ reference.residual @ weights),
+        }
+        is_aimed_at = weights[reference.weights.any(axis=0)] != 0
+        columns = list(compress(self.estimates.columns, is_aimed_at)) or self.estimates.columns
+        heritability = {
+            "additive": float(np.mean([column.heritability or 0 for column in columns])),
+            "additive_se": columns[0].heritability_se if len(columns) == 1 else None,
+        }
+        return {"variances": variances, "heritability": heritability, "warnings": self.estimates.warnings}
 
 
 class Gblup(Method):
@@ -111,39 +139,16 @@ class Gblup(Method):
 
     def fit_jointly(self, training: Training) -> JointGblupFit:
         """Return the fit of all the training's environments or traits."""
-        cells = training.observations
-        count = training.columns
-        whole = replace(training, column_names=())
-        fits = {c: self.fit_one(whole.take(np.flatnonzero(cells.column == c))) for c in np.unique(cells.column)}
-        mean = np.mean([fit.linear.additive for fit in fits.values()], axis=0)
-        additive = np.column_stack([fits[c].linear.additive if c in fits else mean for c in range(count)])
-        intercepts = np.array([fits[c].linear.intercept if c in fits else training.y.mean() for c in range(count)])
-        sigma = np.cov(training.genotyped.centred() @ additive, rowvar=False) + 1e-9 * np.eye(count)
-        errors = np.full_like(sigma, 0.1).tolist()
-        correlations = (sigma / np.sqrt(np.outer(sigma.diagonal(), sigma.diagonal()))).tolist()
-        genetic = Covariances(
-            covariances=sigma.tolist(), covariance_errors=errors, correlations=correlations, correlation_errors=errors
+        codings, warnings = training.codings(self.dominance)
+        mixed = JointMixedFit(training, "dominance" in codings)
+        return JointGblupFit(
+            intercepts=mixed.widening @ mixed.means,
+            additive=mixed.marker_effects("additive"),
+            dominance=mixed.marker_effects("dominance") if "dominance" in codings else None,
+            covariate_effects=mixed.covariate_effects,
+            joint_reference=mixed.reference(),
+            estimates=JointReport(mixed).estimates(warnings),
         )
-        columns = [
-            ColumnEstimates(
-                name=name,
-                plants=int(np.sum(cells.column == c)),
-                mean=intercepts[c],
-                genetic_variance=sigma[c, c],
-                residual_variance=1,
-                heritability=0.5,
-                heritability_se=0.1,
-            )
-            for c, name in enumerate(training.column_names)
-        ]
-        structure = ComparedStructure(name="unstructured", parameters=count * (count + 1) // 2, aic=0)
-        residual = genetic if cells.trait.any() else None
-        estimates = JointEstimates(
-            columns=columns, genetic=genetic, residual=residual, structure=structure, structures=[structure]
-        )
-        centred = Observations.of(cells.value - intercepts[cells.column], cells.plant, weight=cells.weight)
-        reference = self.fit_one(replace(whole, observations=centred).by_plant()).reference
-        return JointGblupFit(intercepts, additive, None, np.zeros(cells.covariates.shape[1]), reference, estimates)
 
     def fit_one(self, training: Training) -> GblupFit:
         """Return the fit of a training that has one column."""

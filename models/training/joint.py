@@ -67,4 +67,4 @@ class JointEstimates(Warned):
     structure: ComparedStructure
     structures: list[ComparedStructure] = Field(description="All that were compared")
     converged: bool = True
-    warnings: list[NoticeText] = []
+    warnings: list[NoticeText]

@@ -50,10 +50,8 @@ class TrainingPlants(Record):
         return Reference(plants, solution.model.fixed, solution.factor, ratio)
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray) -> np.ndarray:
-        """Return each candidate's reliability. What its calls leave unknown adds to G_cc and not to k."""
-        unseen = candidates.unknown_total(marker_variances) / candidates.population.scale
-        total = np.maximum(candidates.self_kinship() + unseen, 1e-12)
-        return np.minimum(self._explained(candidates) / total, 1)
+        """Return each candidate's reliability."""
+        return np.minimum(self._explained(candidates) / full_self_kinship(candidates, marker_variances), 1)
 
     def effect_covariance(self, additive_variance: float) -> EffectCovariance:
         """Return the posterior covariance of the marker effects."""
@@ -137,6 +135,12 @@ class Reference(TrainingPlants, tag="kinship_reference"):
             rest = columns[rows] - factor[rows, : rows.start] @ whitened[: rows.start]
             whitened[rows] = cholesky.whiten(factor[rows, rows], rest)
         return whitened
+
+
+def full_self_kinship(candidates: Plants, marker_variances: np.ndarray) -> np.ndarray:
+    """Return each candidate's G_cc. What its calls leave unknown adds to that, and not to k."""
+    unseen = candidates.unknown_total(marker_variances) / candidates.population.scale
+    return np.maximum(candidates.self_kinship() + unseen, 1e-12)
 
 
 def _probes(size: int) -> np.ndarray:
