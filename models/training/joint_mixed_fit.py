@@ -139,7 +139,7 @@ class JointMixedFit:
 
     @cached_property
     def sizes(self) -> dict[str, np.ndarray]:
-        """By term and column: a variance times this is the variance among plants. The residual's is of a typical one."""
+        """By term and column: a variance times this is the variance among plants. The residual's is typical."""
         columns = len(self.counts)
         sizes = {term.name: np.full(columns, size) for term, size in zip(self.terms, self.model.sizes, strict=False)}
         return sizes | {"residual": np.array([1 / np.median(column[column > 0]) for column in self.weights.T])}

@@ -1,7 +1,7 @@
 """What a joint GBLUP keeps of its training plants, to say how reliable a candidate's value is for any aim.
 
-For an aim w, with a = Sigma w, a candidate's kinships k explain (a x k)'P(a x k) of its variance w'Sigma w G_cc. P has a
-row for every cell, and is never formed. Instead G, with eigenvalues d and eigenvectors Q, is flattened:
+For an aim w, with a = Sigma w, a candidate's kinships k explain (a x k)'P(a x k) of its variance w'Sigma w G_cc. P has
+a row for every cell, and is never formed. Instead G, with eigenvalues d and eigenvectors Q, is flattened:
 
     G ~ Q_0 (D_0 - t) Q_0' + tI, which keeps the leading eigenvalues and gives all others their mean t
 
@@ -33,10 +33,15 @@ JITTER = 1e-6  # of a variance, to invert a covariance that is on its boundary
 
 @dataclass(frozen=True)
 class Explained:
-    """For one aim, k explains z'Ez + sum(`by_plant` r^2), where z = Q'k and r = k - Qz."""
+    """For one aim, k explains z'Ez + sum(`by_plant` f (f + 2s)), where z = Q'k, f = `rest_scale` (k - Qz).
+
+    s is the part of k in the basis, as rescaled for the columns' mean, which saves a product for every aim.
+    """
 
     in_basis: np.ndarray  # E
     by_plant: np.ndarray
+    rest_scale: float
+    basis_scales: np.ndarray  # s = Q (`basis_scales` z)
 
 
 class Spectrum(Record, tag="kinship_spectrum"):
@@ -84,10 +89,16 @@ class JointReference(Record, tag="joint_reference"):
         """Return [plant, aim]: how much of a candidate's kinship with itself the records explain."""
         kinships = self.plants.kinship(candidates).T.astype(np.float64)
         in_basis = kinships @ self._basis
-        rest = (kinships - in_basis @ self._basis.T) ** 2
-        parts = [self._for_aim(tuple(aim)) for aim in aims.tolist()]
-        explained = [np.vecdot(in_basis @ part.in_basis, in_basis) + rest @ part.by_plant for part in parts]
-        return np.column_stack(explained).clip(0)
+        rest = kinships - in_basis @ self._basis.T
+        of_mean = self._for_aim((1 / len(self.genetic),) * len(self.genetic))
+        crossed = 2 * rest * (in_basis * of_mean.basis_scales @ self._basis.T)
+        squares = rest**2
+        explained = np.empty((len(candidates), len(aims)))
+        for place, aim in enumerate(aims.tolist()):
+            part = self._for_aim(tuple(aim))
+            outside = part.rest_scale * (part.rest_scale * (squares @ part.by_plant) + crossed @ part.by_plant)
+            explained[:, place] = np.vecdot(in_basis @ part.in_basis, in_basis) + outside
+        return explained.clip(0)
 
     def effect_covariance(self, aim: np.ndarray, additive_variance: float) -> EffectCovariance:
         """Return the posterior covariance of an aim's marker effects. Outside the basis, all are known alike."""
@@ -96,7 +107,7 @@ class JointReference(Record, tag="joint_reference"):
         values = self.spectrum.values
         kept = np.flatnonzero(values > 1e-5 * values[0])
         roots = np.sqrt(values[kept])
-        outside = self.spectrum.other_sum * explained.by_plant.mean()
+        outside = self.spectrum.other_sum * explained.rest_scale**2 * explained.by_plant.mean()
         elsewhere = min(outside / max(plants.markers - len(kept), 1), 1)
         shares, axes = np.linalg.eigh(roots[:, None] * explained.in_basis[np.ix_(kept, kept)] * roots)
         lengths = np.sqrt((shares.clip(elsewhere, 1) - elsewhere) / plants.population.scale)
@@ -168,9 +179,10 @@ class FlattenedModel:
         scaled = self.basis * np.sqrt(by_plant.clip(0))[:, None]
         in_basis = scaled.T @ scaled - absorbed.T @ absorbed
         ratios = self._ratios(weights, np.append(self.eigenvalues, self.other_typical))
-        ratios[: self.leading] = 1
-        roots = np.sqrt(ratios[:-1])
-        return Explained(roots[:, None] * in_basis * roots, ratios[-1] * by_plant)
+        is_leading = np.arange(len(self.eigenvalues)) < self.leading
+        roots = np.where(is_leading, 1, np.sqrt(ratios[:-1]))
+        basis_scales = np.where(is_leading, ratios[:-1], roots)
+        return Explained(roots[:, None] * in_basis * roots, by_plant, float(np.sqrt(ratios[-1])), basis_scales)
 
     def _ratios(self, weights: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
         """a'Pa along eigenvectors with these eigenvalues, over that with the flat one, at the mean information."""
