@@ -65,6 +65,14 @@ def write_families(random):
     write("scan_traits", pd.DataFrame({"y": y, "height": height}))
 
 
+def write_two_traits(random):
+    """Of the same families, on different scales. Their genes act alike, and their errors against each other."""
+    calls = pd.read_csv(INPUTS / "scan_calls.csv").to_numpy()
+    genetic = calls @ random.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], calls.shape[1])
+    errors = random.multivariate_normal([0, 0], [[1, -0.4], [-0.4, 1]], len(calls))
+    write("two_traits", pd.DataFrame((genetic / genetic.std(axis=0) + errors) * [1, 3], columns=["rust", "height"]))
+
+
 if __name__ == "__main__":
     random = np.random.default_rng(0)
     INPUTS.mkdir(exist_ok=True)
@@ -73,3 +81,4 @@ if __name__ == "__main__":
     write_plots(random)
     write_samples(random)
     write_families(random)
+    write_two_traits(random)

@@ -95,8 +95,10 @@ class EnvironmentSearch:
         if self.has_own_merit:
             forms[-1] = Factors.one_factor(np.ones((len(self._sharing), 1)))
         forms.append(Factors.diagonal(self._sharing, RESIDUAL_FLOOR))
-        name: StructureName = "unstructured" if self._sharing.shape == (2, 2) else "uniform"
-        return self._fit(name, None, forms, self._rough)
+        if self._sharing.shape == (2, 2):
+            forms[0] = Factors.unstructured(np.ones((2, 2), bool))
+            return self._fit("unstructured", None, forms, self._rough)
+        return self._fit("uniform", None, forms, self._rough)
 
     def _richer(self, last: Candidate) -> Candidate | None:
         """The fit of the next genetic structure, if there is one."""
