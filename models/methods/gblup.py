@@ -19,7 +19,7 @@ from models.numerics.cost import Cost, Sizes
 from models.training.contract import Fit, Method, Training
 from models.training.joint import JointEstimates, JointFit
 from models.training.joint_estimates import JointReport
-from models.training.joint_mixed_fit import JointMixedFit
+from models.training.joint_mixed_fit import JointMixedFit, joint_cost
 from models.training.joint_reference import JointReference
 from models.training.linear import Linear
 from models.training.mixed_fit import MixedFit, reml_cost
@@ -130,6 +130,8 @@ class Gblup(Method):
 
     def cost(self, sizes: Sizes) -> Cost:
         n = sizes.samples
+        if sizes.columns > 1:
+            return (1 + self.dominance) * joint_cost(sizes)
         columns = sizes.inputs * (1 + self.dominance)
         reml = reml_cost(columns, 8, 3) if is_tall(n, columns) else reml_cost(n, 4, 2 + 2 * self.dominance)
         return (1 + self.dominance) * reml.beside(Cost(2e-9 * n * columns, 2 * n * sizes.inputs * self.dominance))

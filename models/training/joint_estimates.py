@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from models.base.notices import Notice
-from models.fitting.mixed.solver import RESIDUAL_FLOOR
 from models.fitting.mixed.structure_choice import FEW_CELLS
 from models.numerics.tiny import TINY
 from models.training.joint import ColumnEstimates, ComparedStructure, Covariances, JointEstimates
@@ -200,13 +199,14 @@ class JointReport:
                 "correlation of 1 or -1 has none.",
                 columns=self._named(is_bound),
             )
-        lacks_residual = self._parts["residual"] < 4 * RESIDUAL_FLOOR * self._totals
-        if (lacks_residual | self._on_boundary("residual")).any():
+        unexplained = self._parts["residual"] + self._parts.get("own_merit", 0)
+        lacks_residual = (unexplained < BOUNDARY * self._totals) | self._on_boundary("residual")
+        if lacks_residual.any():
             yield Notice(
                 "residual_on_boundary",
                 "The residuals of {columns} are on their boundary: as estimated, they are zero or follow wholly from "
                 "each other. Heritabilities and reliabilities may be too high.",
-                columns=self._named(lacks_residual | self._on_boundary("residual")),
+                columns=self._named(lacks_residual),
             )
         if not fit.choice.chosen.maximum.converged:
             yield Notice(

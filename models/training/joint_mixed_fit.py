@@ -10,15 +10,17 @@ import numpy as np
 
 from models.base.errors import DataError
 from models.fitting.mixed.cells import Cells
-from models.fitting.mixed.column_model import ColumnModel, ColumnSolution
+from models.fitting.mixed.column_model import ColumnModel
+from models.fitting.mixed.column_solution import ColumnSolution
 from models.fitting.mixed.model import FixedTerms, IndependentPlants, MarkerKinship, MixedModel, RandomTerm
 from models.fitting.mixed.solver import GENETIC_FLOOR, RESIDUAL_FLOOR
 from models.fitting.mixed.structure_choice import FEW_CELLS, Choice, EnvironmentSearch, fit_traits, shared_plants
 from models.fitting.mixed.structures import sharing_among
 from models.genotypes.plants import Plants
+from models.numerics.cost import Cost, Sizes
 from models.numerics.tiny import TINY
 from models.training.contract import Training
-from models.training.joint_reference import JointReference, Spectrum
+from models.training.joint_reference import JointReference, KinshipBasis
 from models.training.mixed_fit import SPARE_PLANTS
 
 FEW_CARRIERS = 3  # of a known marker's rarer calls. An environment with fewer takes its effect from the others
@@ -196,8 +198,9 @@ class JointMixedFit:
         unexplained = sum((matrix * self.sizes[name][0] for name, matrix in widened.items()), np.zeros_like(genetic))
         weights = np.zeros((len(plants), self.training.columns))
         weights[:, self.present] = self.weights
-        spectrum = Spectrum.of(plants) if self.training.final else None
-        return JointReference(plants, weights, genetic, unexplained, residual, spectrum)
+        grid = self.model.grid
+        basis = KinshipBasis.of(grid.kinships[0], None if self.dominance else grid.spectrum)
+        return JointReference(plants, weights, genetic, unexplained, residual, basis)
 
     @cached_property
     def _plain_means(self) -> np.ndarray:
@@ -255,6 +258,13 @@ class JointMixedFit:
             values, vectors = np.linalg.eigh((1 - moved) * correlations_of(matrix) + moved * phenotypic)
             shrunken[name] = _with_correlations(matrix, correlations_of(vectors * values.clip(floor) @ vectors.T))
         return shrunken
+
+
+def joint_cost(sizes: Sizes) -> Cost:
+    """Return the cost of a joint fit with one kinship: a few thousand products of it with each column."""
+    cells = sizes.samples * sizes.columns
+    seconds = 0.1 + 2e-5 * cells + 4e-9 * sizes.samples * cells + 2e-4 * sizes.columns**2.5
+    return Cost(seconds, 8 * sizes.samples**2 + 4000 * cells + 16 * cells * sizes.columns + 8000 * sizes.columns**2)
 
 
 def correlations_of(covariances: np.ndarray) -> np.ndarray:

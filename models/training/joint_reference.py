@@ -18,14 +18,14 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from models.base.record import Record
+from models.fitting.mixed.spectrum import Spectrum
 from models.genotypes.plants import Plants
 from models.numerics import cholesky
 from models.numerics.threads import blocks
 from models.numerics.tiny import TINY
 from models.training.reference import ROWS_AT_ONCE, EffectCovariance, TrainingPlants, full_self_kinship
 
-RANK = 384  # the most eigenvectors kept of a large kinship
-SMALL = 800  # plants, up to which all are kept
+MOST_VECTORS = 1000  # of a kinship, that are kept
 LEADING_EFFECTS = 800  # eigenvectors times columns, that are solved for exactly
 LEAST_FLAT = 0.05  # of the mean eigenvalue. With less, P would be a difference of large numbers
 JITTER = 1e-6  # of a variance, to invert a covariance that is on its boundary
@@ -44,8 +44,8 @@ class Explained:
     basis_scales: np.ndarray  # s = Q (`basis_scales` z)
 
 
-class Spectrum(Record, tag="kinship_spectrum"):
-    """A kinship's largest eigenvalues with their vectors, and a summary of the others."""
+class KinshipBasis(Record, tag="kinship_basis"):
+    """A centred kinship's largest eigenvalues with their vectors, and a summary of the others."""
 
     values: np.ndarray  # descending
     vectors: np.ndarray  # a plant a row, float32
@@ -53,13 +53,18 @@ class Spectrum(Record, tag="kinship_spectrum"):
     other_typical: float  # their mean when each is weighed by itself, as a candidate's kinships weigh them
 
     @classmethod
-    def of(cls, plants: Plants) -> "Spectrum":
-        """Return that of these plants' kinship."""
-        kinship = plants.kinship(plants)
-        values, vectors = _leading_eigenvectors(kinship)
-        other_sum = max(kinship.trace(dtype=np.float64) - values.sum(), 0)
-        other_squares = max(np.vecdot(kinship, kinship).sum(dtype=np.float64) - values @ values, 0)
+    def of(cls, kinship: np.ndarray, spectrum: Spectrum | None = None) -> "KinshipBasis":
+        """Return the basis of a kinship, from its spectrum if a fit has found that already."""
+        plants = len(kinship)
+        spectrum = spectrum or Spectrum.of([kinship], plants <= MOST_VECTORS, np.float32)
+        kept = np.argsort(-spectrum.values[0, :-1])[:MOST_VECTORS]
+        values = spectrum.values[0, kept]
+        means = kinship.mean(axis=1, dtype=np.float64)
+        squares = np.vecdot(kinship, kinship).sum(dtype=np.float64) - 2 * plants * means @ means + means.sum() ** 2
+        other_squares = max(squares - values @ values, 0)
+        other_sum = max(spectrum.values[0] @ spectrum.counts - values.sum(), 0)
         typical = other_squares / other_sum if other_squares < other_sum * values[-1] else values[-1]
+        vectors = np.ascontiguousarray(spectrum.vectors[kept].T, np.float32)
         return cls(values, vectors, float(other_sum), float(typical))
 
 
@@ -69,11 +74,7 @@ class JointReference(Record, tag="joint_reference"):
     genetic: np.ndarray  # Sigma
     unexplained: np.ndarray  # the covariance of a plant's own merit and dominance, which more records do not lessen
     residual: np.ndarray
-    kept_spectrum: Spectrum | None  # a fold's is seldom needed, and is left until it is
-
-    @cached_property
-    def spectrum(self) -> Spectrum:
-        return self.kept_spectrum or Spectrum.of(self.plants)
+    basis: KinshipBasis
 
     def aimed_at(self, aim: np.ndarray) -> "AimedReference":
         """Return the reference of this weighted sum of the columns."""
@@ -88,10 +89,11 @@ class JointReference(Record, tag="joint_reference"):
     def explained(self, candidates: Plants, aims: np.ndarray) -> np.ndarray:
         """Return [plant, aim]: how much of a candidate's kinship with itself the records explain."""
         kinships = self.plants.kinship(candidates).T.astype(np.float64)
-        in_basis = kinships @ self._basis
-        rest = kinships - in_basis @ self._basis.T
+        kinships -= kinships.mean(axis=1, keepdims=True)  # the columns' means absorb what all plants share
+        in_basis = kinships @ self._vectors
+        rest = kinships - in_basis @ self._vectors.T
         of_mean = self._for_aim((1 / len(self.genetic),) * len(self.genetic))
-        crossed = 2 * rest * (in_basis * of_mean.basis_scales @ self._basis.T)
+        crossed = 2 * rest * (in_basis * of_mean.basis_scales @ self._vectors.T)
         squares = rest**2
         explained = np.empty((len(candidates), len(aims)))
         for place, aim in enumerate(aims.tolist()):
@@ -104,22 +106,22 @@ class JointReference(Record, tag="joint_reference"):
         """Return the posterior covariance of an aim's marker effects. Outside the basis, all are known alike."""
         plants = self.plants
         explained = self._for_aim(tuple(aim.tolist()))
-        values = self.spectrum.values
+        values = self.basis.values
         kept = np.flatnonzero(values > 1e-5 * values[0])
         roots = np.sqrt(values[kept])
-        outside = self.spectrum.other_sum * explained.rest_scale**2 * explained.by_plant.mean()
+        outside = self.basis.other_sum * explained.rest_scale**2 * explained.by_plant.mean()
         elsewhere = min(outside / max(plants.markers - len(kept), 1), 1)
         shares, axes = np.linalg.eigh(roots[:, None] * explained.in_basis[np.ix_(kept, kept)] * roots)
         lengths = np.sqrt((shares.clip(elsewhere, 1) - elsewhere) / plants.population.scale)
-        by_plant = (self._basis[:, kept] / roots @ axes * lengths).astype(np.float32)
+        by_plant = (self._vectors[:, kept] / roots @ axes * lengths).astype(np.float32)
         parts = blocks(plants.markers, ROWS_AT_ONCE)
         root = np.vstack([plants.centred(markers, np.float32).T @ by_plant for markers in parts])
         prior = additive_variance / plants.population.scale
         return EffectCovariance(np.full(len(root), prior * (1 - elsewhere)), root, -prior)
 
     @cached_property
-    def _basis(self) -> np.ndarray:
-        return self.spectrum.vectors.astype(np.float64)
+    def _vectors(self) -> np.ndarray:
+        return self.basis.vectors.astype(np.float64)
 
     @cached_property
     def _for_aim(self) -> Callable[[tuple[float, ...]], Explained]:
@@ -145,10 +147,10 @@ class FlattenedModel:
 
     def __init__(self, reference: JointReference) -> None:
         plants, columns = reference.weights.shape
-        values = reference.spectrum.values
+        values = reference.basis.values
         self.eigenvalues = values
-        self.other_typical = reference.spectrum.other_typical
-        self.basis = reference.spectrum.vectors
+        self.other_typical = reference.basis.other_typical
+        self.basis = reference.basis.vectors
         most_weights = np.where(reference.weights.any(axis=0), reference.weights.max(axis=0), 1)
         weights = reference.weights / most_weights
         residual = reference.residual / np.sqrt(np.outer(most_weights, most_weights))
@@ -157,7 +159,7 @@ class FlattenedModel:
         genetic = reference.genetic / units
         self.genetic = genetic + JITTER * np.diag(genetic.diagonal() + JITTER)
 
-        total = values.sum() + reference.spectrum.other_sum
+        total = values.sum() + reference.basis.other_sum
         most = min(LEADING_EFFECTS // columns, len(values))
         self.flat = max((total - values[:most].sum()) / max(plants - most, 1), LEAST_FLAT * total / plants)
         self.leading = np.count_nonzero(values[:most] > self.flat)
@@ -215,16 +217,3 @@ def _information(weights: np.ndarray, own: np.ndarray, residual: np.ndarray) -> 
         weighted = np.where(scales > 0, scales * own + residual, np.eye(len(own)))
         information[rows] = scales * np.linalg.inv(weighted)
     return information
-
-
-def _leading_eigenvectors(kinship: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """All of a small kinship's, and otherwise the largest by subspace iteration (Halko, Martinsson and Tropp 2011)."""
-    if len(kinship) <= SMALL:
-        values, vectors = np.linalg.eigh(kinship.astype(np.float64))
-    else:
-        basis = np.random.default_rng(0).standard_normal((len(kinship), RANK), np.float32)
-        for _ in range(2):
-            basis = np.linalg.qr(kinship @ basis).Q
-        values, axes = np.linalg.eigh((basis.T @ (kinship @ basis)).astype(np.float64))
-        vectors = basis @ axes.astype(np.float32)
-    return values[::-1].clip(0), np.ascontiguousarray(vectors[:, ::-1], np.float32)

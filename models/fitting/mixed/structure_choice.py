@@ -12,12 +12,14 @@ from typing import Literal
 
 import numpy as np
 
-from models.fitting.mixed.column_model import ColumnModel, ColumnSolution
+from models.fitting.mixed.column_model import ColumnModel
+from models.fitting.mixed.column_solution import ColumnSolution
 from models.fitting.mixed.reml import Maximum
 from models.fitting.mixed.solver import RESIDUAL_FLOOR
 from models.fitting.mixed.structures import Factors, Form, Uniform, sharing_among
 
 FEW_CELLS = 20  # an environment with fewer cannot estimate its own variances
+MANY_COLUMNS = 10  # above which the order doubles
 MOST_PARAMETERS = 300  # of a genetic covariance
 START_SHARE = 0.1  # of the moments' estimates in a start, which moves it off the last fit's boundaries
 
@@ -71,11 +73,12 @@ class EnvironmentSearch:
         """Return the best fit, and those that it was compared with."""
         compared = [self._simplest()]
         best = compared[0]
-        while richer := self._richer(best):
+        while richer := self._richer(compared[-1]):
             compared.append(richer)
-            if richer.aic >= best.aic:
+            if richer.aic < best.aic:
+                best = richer
+            elif richer.factors != 1:  # one factor cannot show two groups of environments
                 break
-            best = richer
         best = self._with_scaled_own_merit(best)
         if precise:
             maximum = self.model.fit(best.forms, best.maximum.point.covariances, True, self.on_step)
@@ -103,7 +106,8 @@ class EnvironmentSearch:
     def _richer(self, last: Candidate) -> Candidate | None:
         """The fit of the next genetic structure, if there is one."""
         columns, sets = self._sharing.shape
-        order = (last.factors or 0) + 1
+        order = last.factors or 0
+        order += max(order, 1) if sets > MANY_COLUMNS else 1
         size = sets * (order + 1) - order * (order - 1) // 2
         pairs = sets * (sets + 1) // 2
         if last.name == "unstructured" or min(size, pairs) > MOST_PARAMETERS:

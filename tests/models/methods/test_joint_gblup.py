@@ -10,7 +10,7 @@ from models.fitting.mixed import reml
 from models.genotypes.plants import Population
 from models.methods import Gblup
 from models.training import joint_reference
-from models.training.joint_reference import JointReference
+from models.training.joint_reference import JointReference, KinshipBasis
 from tests.support.columns import Simulated, dense_projection, dense_reliabilities, related_plants, uniform
 
 PLANTS = related_plants(families=6, size=30)
@@ -60,11 +60,13 @@ def test_predictions_reliabilities_and_effects_errors_are_the_dense_formulas(tra
 @pytest.mark.parametrize("by_family", [False, True])
 def test_reliabilities_stay_near_the_exact_ones_when_few_effects_are_solved_for(monkeypatch, by_family):
     monkeypatch.setattr(joint_reference, "LEADING_EFFECTS", 60)
+    monkeypatch.setattr(joint_reference, "MOST_VECTORS", 60)
     weights = (patchy(3)[np.arange(150) // 30] if by_family else patchy(3, 150)).astype(float)
-    reference = JointReference(PLANTS.take(slice(150)), weights, uniform(3, 0.5), np.full((3, 3), 0.1), np.eye(3), None)
-    errors = reference.reliabilities(PLANTS, np.ones(PLANTS.markers), AIMS) - dense_reliabilities(
-        reference, PLANTS, AIMS
-    )
+    plants = PLANTS.take(slice(150))
+    basis = KinshipBasis.of(plants.kinship(plants))
+    reference = JointReference(plants, weights, uniform(3, 0.5), np.full((3, 3), 0.1), np.eye(3), basis)
+    exact = dense_reliabilities(reference, PLANTS, AIMS)
+    errors = reference.reliabilities(PLANTS, np.ones(PLANTS.markers), AIMS) - exact
     assert abs(errors.mean()) < 0.01
     assert errors.std() < 0.02
 
