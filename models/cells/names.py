@@ -18,10 +18,9 @@ CHROMOSOME_NAME = re.compile(r"chr|chrom|chromosome|cromossomo|cromosoma|lg|link
 _UNIT = r"bp|cm|kbp?|mbp?|(centi)?morgans?|(kilo|mega)bases?|basepairs?"
 _POSITION = "pos|position|chrompos|posição|posicao|posición"
 POSITION_NAME = re.compile(rf"(physical|genetic|map)?(({_POSITION})(m|{_UNIT})?|(dist|distance)?({_UNIT}))")
-ENVIRONMENT = (
-    "year|yr|season|harvest|site|location|loc|env|environment|trial|study|experiment"
-    "|ano|año|année|safra|colheita|cosecha|local|localidad|ambiente|ensaio|ensayo"
-)
+SEASON = "year|yr|season|harvest|ano|año|année|safra|colheita|cosecha"
+SITE = "site|location|loc|env|environment|trial|study|experiment|local|localidad|ambiente|ensaio|ensayo"
+ENVIRONMENT = f"{SEASON}|{SITE}"
 WITHIN_FIELD = "block|blk|rep|repl|replicate|replication|row|col|column|range|plot|bloco|bloque|parcela"
 LAYOUT = f"{WITHIN_FIELD}|field|tray|bench|batch"
 PARENT = (
@@ -30,6 +29,7 @@ PARENT = (
 )
 _NUMBERED = r"(id|name|code|no|number|\d)?"
 ENVIRONMENT_NAME = re.compile(rf"({ENVIRONMENT})+{_NUMBERED}")
+SEASON_NAME = re.compile(rf"({SEASON})+{_NUMBERED}")
 LAYOUT_NAME = re.compile(rf"(sub|i|incomplete)?({ENVIRONMENT}|{LAYOUT})+{_NUMBERED}")
 WITHIN_FIELD_NAME = re.compile(rf"(sub|i|incomplete)?({WITHIN_FIELD})+{_NUMBERED}")
 PARENT_NAME = re.compile(rf"({PARENT})+{_NUMBERED}")

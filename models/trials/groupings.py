@@ -55,6 +55,13 @@ class MarkerTest:
             return not strictly and excess > KIN_EXCESS and signal_within > CLEAR
         return signal_within > (CLEAR if strictly else LIKELY)
 
+    def relatives(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the plants that it looks at, of those that `chosen` marks, and how much each tells of each other."""
+        among = np.flatnonzero(chosen[self._rows])
+        pairs = -self._precision[np.ix_(among, among)]
+        np.fill_diagonal(pairs, 0)
+        return self._rows[among], pairs
+
     @cached_property
     def _rows(self) -> np.ndarray:
         """Drawn at random, since an even spread may fall in step with the groups."""

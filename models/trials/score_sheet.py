@@ -81,7 +81,7 @@ class ScoreSheet:
     @cached_property
     def environment_columns(self) -> list[str]:
         """Those whose name or cells show a year, a site or the like. With none, each appended file is one."""
-        evident = [name for name in self.other_columns if named(ENVIRONMENT_NAME, [name]) or self._holds_years(name)]
+        evident = [name for name in self.other_columns if named(ENVIRONMENT_NAME, [name]) or self.holds_years(name)]
         varying = [column for column in evident if np.ptp(self.levels(column)) > 0]
         if varying or self.scoring.date_column:
             return varying
@@ -197,7 +197,8 @@ class ScoreSheet:
         """Return a score's place and its plant, to open a sentence."""
         return f"{self.place(score, column)}: {self.ids[self.plants[score]]!r}"
 
-    def _holds_years(self, column: str) -> bool:
+    def holds_years(self, column: str) -> bool:
+        """Return whether all of a column's labels are years."""
         filled = filter(None, self.phenotypes.columns[column])
         if not any(YEAR_LABEL.fullmatch(cell) for cell in islice(filled, 100)):
             return False

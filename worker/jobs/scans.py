@@ -66,8 +66,8 @@ def _pooling(request: ScanRequest) -> list[Notice]:
     return [
         Notice(
             "scan_pools_environments",
-            "The scan tests each plant's mean over the environments of {column!r}. For a gene that acts in only some of "
-            "them, scan a table of their records.",
+            "The scan tests each plant's mean over the environments of {column!r}. For a gene that acts in only some "
+            "of them, scan a table of their records.",
             column=request.environment_column,
         )
     ]

@@ -22,6 +22,7 @@ from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.record_folds import adjusted_fold
 from models.training.contract import Fit, Method, Training
+from models.trials.rank_changes import rank_change_warnings
 from models.validation.splits import fit_seed
 from worker.jobs.trainings.cohort import Cohort, load_cohort
 from worker.jobs.trainings.peaks import peaks_in_folds
@@ -72,6 +73,8 @@ def set_up(context: Context) -> Setup:
     admit = partial(admit_training, Budget.of_worker(Settings()), request, genotypes)
     admit()
     cohort = load_cohort(context, request, genotypes, admit)
+    if not cohort.environments:
+        cohort = replace(cohort, warnings=cohort.warnings + rank_change_warnings(cohort.records, cohort.plants))
     are_groups = bool(request.validation and request.validation.columns)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups)
     peaks = peaks_in_folds(store, request, cohort, context.job.created_at)
