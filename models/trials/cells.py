@@ -13,14 +13,17 @@ import numpy as np
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.fitting.observations import Observations
-from models.numerics.levels import count
+from models.numerics.levels import count, crossed, indicators
 from models.trials.adjustment import Components, adjust
 from models.trials.design import Trial
+
+MOST_COVARIATES = 50  # each costs a joint fit as much as another environment's mean
 
 
 @dataclass(frozen=True)
 class Cells:
     observations: Observations  # by plant, and then by environment
+    groups: np.ndarray  # each cell's part of its environment. The records compare plants only within a part
     adjusted: np.ndarray  # each record, less what the design removes within its environment
     components: dict[str, Components]  # of the environments that had anything to adjust for
 
@@ -43,8 +46,9 @@ class Cells:
         for number in np.unique(environments):
             progress(number / len(names))
             rows = np.flatnonzero(environments == number)
+            here = _within_environment(trial.take(rows))
             try:
-                site = _Adjusted.of(trial.take(rows))
+                site = _Adjusted.of(here)
             except DataError as error:
                 if is_fold:
                     continue
@@ -58,12 +62,32 @@ class Cells:
             if site.components:
                 components[names[number]] = site.components
             plants = np.unique(trial.plants[rows])
-            parts.append((plants, np.full(len(plants), number), site.values, site.weights))
+            parts.append((plants, np.full(len(plants), number), site.values, site.weights, here.groups))
         if not parts:
             raise DataError("no_environment_left", "No environment has records that differ and can be adjusted.")
-        plant, environment, value, weight = map(np.concatenate, zip(*parts, strict=True))
+        plant, environment, value, weight, groups = map(np.concatenate, zip(*parts, strict=True))
         cells = Observations(plant, np.zeros_like(plant), environment, value, weight, np.zeros((len(plant), 0)))
-        return cls(cells.take(np.lexsort((environment, plant))), adjusted, components)
+        order = np.lexsort((environment, plant))
+        return cls(cells.take(order), groups[order], adjusted, components)
+
+    def of_plants(self, numbers: np.ndarray) -> Observations:
+        """Return the cells of the plants that have a new number, and not -1.
+
+        The parts of an environment that no plant links get covariates, so that the markers compare them.
+        """
+        rows = np.flatnonzero(numbers[self.observations.plant] >= 0)
+        cells = self.observations.take(rows)
+        cells = replace(cells, plant=numbers[cells.plant])
+        environments = np.unique(cells.environment)
+        groups = crossed(cells.environment, self.groups[rows]) if len(rows) else rows
+        if not 0 < len(np.unique(groups)) - len(environments) <= MOST_COVARIATES:
+            return cells
+        blocks = []
+        for here in cells.environment == environments[:, None]:
+            columns = indicators(crossed(groups[here]))
+            blocks.append(np.zeros((len(cells), columns.shape[1])))
+            blocks[-1][here] = columns - columns.mean(axis=0)
+        return replace(cells, covariates=np.hstack(blocks))
 
     @property
     def warnings(self) -> list[str]:
@@ -90,7 +114,6 @@ class _Adjusted:
 
     @classmethod
     def of(cls, trial: Trial) -> "_Adjusted":
-        trial = _within_environment(trial)
         only_plants = all(term.role == "plant" for term in trial.fixed + trial.random) and not trial.covariates
         if only_plants and np.ptp(trial.y) > 0:
             weights = trial.weights / trial.weights.mean()

@@ -87,8 +87,7 @@ class TraitRecords:
         if self.environments is None:
             return self._by_plant(progress)
         cells = Cells.of(self.trial, self.environments, self.environment_names, progress, is_fold)
-        numbered = replace(cells.observations, plant=self.numbers[cells.observations.plant])
-        observations = numbered.take(np.flatnonzero(numbered.plant >= 0))
+        observations = cells.of_plants(self.numbers)
         return AdjustedValues(
             observations, cells.adjusted, environment_components=cells.components, warnings=cells.warnings
         )

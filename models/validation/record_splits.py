@@ -22,6 +22,7 @@ from models.validation.questions import Question
 from models.validation.splits import Split, Validation, given_splits
 
 FEWEST_EARLIER_PLANTS = 10  # that a year can be predicted from
+MOSTLY = 0.5
 DIGITS = re.compile(r"\d+")
 
 
@@ -132,17 +133,28 @@ class RecordSplits:
     def warnings(self) -> list[str]:
         if self.question != "untested_environments":
             return []
-        share = self.share_in_training(crossed(self.values.plant, self.values.environment))
-        if share == 0:
-            return []
-        return [
-            Notice(
-                "folds_divide_environments",
-                "For {share:.0%} of the held-out values, the plant has other records in the same environment to learn "
-                "from. Predictive ability would be lower where it was never tested.",
-                share=share,
+        warnings: list[str] = []
+        tested = self.share_in_training(self.values.plant)
+        if tested < MOSTLY:
+            warnings.append(
+                Notice(
+                    "mostly_new_plants",
+                    "Only {share:.0%} of the held-out values are of plants with other records to learn from, so the "
+                    "figures are mostly those of new plants.",
+                    share=tested,
+                )
             )
-        ]
+        in_place = self.share_in_training(crossed(self.values.plant, self.values.environment))
+        if in_place > 0:
+            warnings.append(
+                Notice(
+                    "folds_divide_environments",
+                    "For {share:.0%} of the held-out values, the plant has other records in the same environment to "
+                    "learn from. Predictive ability would be lower where it was never tested.",
+                    share=in_place,
+                )
+            )
+        return warnings
 
     def _forward(self, records: TraitRecords, column: str, labels: np.ndarray) -> "RecordSplits":
         """Each year is held out from those before it, once they have enough to learn from."""

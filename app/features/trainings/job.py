@@ -25,6 +25,7 @@ from models.training.mixed_fit import products_cost
 from models.tuning.estimator import Estimator
 
 PER_CALL_IMPUTED = 7  # bytes: the calls, the imputer's copy, its dosages as floats, and the filled calls
+PER_HELD_OUT_CELL = 300  # bytes: its stored row as Python objects, and its place in each list of predictions
 
 
 def admit_training(
@@ -46,10 +47,13 @@ def admit_training(
         fitting_cost, sizes=sizes, validation=request.validation, given_folds=given_folds, threads=budget.threads
     )
 
+    repeats = request.validation.repeats if request.validation and sizes.columns > 1 else 0
+    held_out_cells = Cost(bytes=PER_HELD_OUT_CELL * repeats * sizes.samples * sizes.columns)
+
     def cost(methods: Sequence[Estimator]) -> Cost:
         baseline = Cost() if BASELINE in methods else fits([BASELINE])
         pooled = fits([POOLED]) if sizes.environments > 1 else Cost()
-        return imputing + shared.beside(fits(methods) + baseline + pooled)
+        return imputing + shared.beside(fits(methods) + baseline + pooled + held_out_cells)
 
     total = cost(request.methods)
     if budget.allows(total):
