@@ -25,9 +25,10 @@ GENOTYPES = pd.DataFrame(np.random.default_rng(0).binomial(2, 0.4, (PLANTS, 40))
 
 
 def trial(seed=1, genetic=1.0, south_agrees=False):
-    """Plots in duplicate, with empty cells. East and North rank plants alike, and South by other genes."""
+    """Plots in duplicate, with empty cells. East and North rank plants alike, and South nearly in reverse."""
     random = np.random.default_rng(seed)
     merits = (GENOTYPES - GENOTYPES.mean()).to_numpy() @ random.normal(size=(40, 2))
+    merits[:, 1] -= merits[:, 0]
     merits *= genetic / merits.std(axis=0)
     rows = []
     for place, (site, level) in enumerate(SITES.items()):
