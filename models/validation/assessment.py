@@ -43,8 +43,8 @@ class Metrics(Warned):
     auc_se: float | None = None
     fold_seconds: float | None = Field(None, description="The time to fit and predict one split")
     fold_seconds_se: float | None = None
-    environment_abilities: dict[str, float | None] | None = Field(
-        None, description="Predictive ability in each environment, where ability is taken within environments"
+    environment_abilities: dict[str, float | None] = Field(
+        {}, description="Where ability is taken within environments, each one's. Null with under ten held-out values"
     )
     undefined: dict[str, NoticeText] = Field({}, description="Why a figure is null")
     warnings: list[NoticeText] = Field([])

@@ -52,7 +52,8 @@ class ClassificationRequest(Parameters):
     @field_validator("validation", mode="before")
     @classmethod
     def _four_folds_ten_times(cls, validation: object) -> object:
-        if isinstance(validation, dict) and not any(map(validation.get, ("folds", "holdout", "fold_column"))):
+        schemes = ("folds", "holdout", "fold_column", "forward")
+        if isinstance(validation, dict) and not any(map(validation.get, schemes)):
             return {"repeats": 10, **validation, "folds": validation.get("folds", 4)}
         return validation
 

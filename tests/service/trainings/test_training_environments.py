@@ -4,6 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from app.features.classifications.schemas import ClassificationRequest
+from app.features.trainings.job import admit_training
+from app.features.trainings.schemas import TrainingRequest
+from app.runtime.budget import Budget
+from app.store.tables import Dataset
+from models.base.errors import DataError
+from models.numerics.cost import Sizes
 from tests.support.api import RUST, failure, result
 
 PLANTS = 150
@@ -207,3 +214,17 @@ def test_a_scan_allows_for_environments_and_says_that_it_pools_them(api, scored)
     assert [peak["marker"] for peak in scan["peaks"]] == ["m7"]
     assert "scan_pools_environments" in codes(scan)
     assert scan["training"]["environment_column"] == "site"
+
+
+def test_environments_count_toward_memory():
+    request = TrainingRequest(genotypes="g", phenotypes="p", trait=RUST, methods=GBLUP, validation={"repeats": 100})
+    genotypes = Dataset(summary={"files": [], "understood": {}, "samples": 2000, "markers": 1000})
+    budget = Budget(1e9, 4e9, threads=2)
+    admit_training(budget, request, genotypes, Sizes(2000, 1000, environments=4))
+    with pytest.raises(DataError, match="GB of memory"):
+        admit_training(budget, request, genotypes, Sizes(2000, 1000, environments=100))
+
+
+def test_a_classification_refuses_the_validations_of_trainings():
+    with pytest.raises(ValueError, match="for trainings"):
+        ClassificationRequest(phenotypes="p", label="site", validation={"untested_column": "site"})
