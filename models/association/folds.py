@@ -14,6 +14,7 @@ from models.association.settings import ScanSettings
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.genotypes.genotypes import Markers
+from models.training.columns import each_column
 from models.training.contract import Training
 
 SCANNING = 0.5  # the share of a fold's progress
@@ -24,6 +25,7 @@ class PeaksInFolds:
     markers: Markers  # of the panel
     found: np.ndarray  # the columns of the known markers that a scan put forward
     settings: ScanSettings  # of that scan
+    by_trait: dict[int, int] | None = None  # where traits are fitted together, how many each one's scan found
     _by_plants: dict[bytes, np.ndarray] = field(default_factory=dict)  # so that methods share a fold's scan
     _lock: Lock = field(default_factory=Lock)  # a scan uses every core, and its memory is counted once
 
@@ -38,9 +40,15 @@ class PeaksInFolds:
         return replace(fold.during(SCANNING, 1), known_markers=np.union1d(given, self._by_plants[key]))
 
     def _peaks(self, fold: Training) -> np.ndarray:
+        if self.by_trait is None:
+            return self._strongest(fold, len(self.found))
+        alone = each_column(fold)
+        return np.concatenate([self._strongest(alone[trait], count) for trait, count in self.by_trait.items()])
+
+    def _strongest(self, fold: Training, count: int) -> np.ndarray:
         """None where the fold has nothing to scan, as when all its plants have one score."""
         try:
-            return strongest_markers(fold, self.markers, self.settings, len(self.found))
+            return strongest_markers(fold, self.markers, self.settings, count)
         except DataError:
             return np.zeros(0, np.int64)
 

@@ -27,7 +27,7 @@ from models.panels.choice import Target, choose, evenly_spaced
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
-from models.training.columns import cells_without_covariates, each_column
+from models.training.columns import cells_without_covariates
 from models.training.contract import Method, Training
 from models.training.joint import JointFit
 from models.training.mixed_fit import SPARE_PLANTS, without_covariates
@@ -81,10 +81,7 @@ class ScoredPlants:
 
     def refitted(self, method: Method, training: Training) -> Predictor:
         """Return the model as it would be had it been trained on these plants."""
-        if self.peaks_in_folds and self.trait is not None:
-            alone = each_column(training.during(0, 0))[self.trait]
-            training = replace(training, known_markers=self.peaks_in_folds.in_fold(alone).known_markers)
-        elif self.peaks_in_folds:
+        if self.peaks_in_folds:
             training = self.peaks_in_folds.in_fold(training)
         if training.columns > 1:
             return self._refitted_jointly(method, training)

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mean
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,8 @@ from app.runtime.budget import Budget
 from app.runtime.problems import Refusal
 from app.runtime.settings import Settings
 from app.store.models import predictor_of
-from app.store.tables import Model
+from app.store.tables import Dataset, Model
+from models.association.folds import PeaksInFolds
 from models.base.notices import Notice
 from models.base.record import Record
 from models.panels.catalogue import Catalogue, Constraints
@@ -33,11 +33,12 @@ from models.panels.validation import (
 )
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
+from models.training.columns import is_of_traits
 from models.training.contract import Training
 from models.validation.splits import Validation
 from models.validation.uncertainty import error_of_noise
 from worker.jobs.trainings.cohort import Cohort, load_cohort
-from worker.jobs.trainings.peaks import peaks_in_folds
+from worker.jobs.trainings.peaks import peaks_in_folds, peaks_of_traits
 from worker.jobs.trainings.traits_cohort import cells_of, load_traits
 from worker.steps import Context, Done, Plan
 
@@ -94,38 +95,35 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         "validation": validation,
     }
     request = TrainingRequest(trait=None if provenance.traits else view.trait, **settings)
+    genotypes = context.store.dataset(request.genotypes, "genotypes")
     try:
-        own, cohort, training, trait = _trained_on(context, request, view)
+        cohort, training, peaks = _trained_on(context, request, genotypes, model)
     except Refusal as refusal:
         if refusal.problem.status != 404:
             raise
         raise without_scores(model, Notice("aliases_were_deleted", "its table of aliases was deleted")) from None
-    if len(own.ids) != view.plants or own.panel.markers.names != predictor.panel.markers.names:
+    if len(cohort.ids) != view.plants or cohort.panel.markers.names != predictor.panel.markers.names:
         raise without_scores(model, Notice("read_otherwise", "this release joins its datasets into other plants"))
     training = replace(training, seed=request.seed)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
-    peaks = peaks_in_folds(context.store, request, own, model.created_at)
+    trait = training.column_names.index(view.trait.name) if is_of_traits(training) else None
     return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks, trait)
 
 
-class _TrainedOn(NamedTuple):
-    own: Cohort  # of the model's trait
-    fitted: Cohort  # the same, unless its method fitted several traits together
-    training: Training
-    trait: int | None = None  # its place among those
-
-
-def _trained_on(context: Context, request: TrainingRequest, view: ModelView) -> _TrainedOn:
-    genotypes = context.store.dataset(request.genotypes, "genotypes")
+def _trained_on(
+    context: Context, request: TrainingRequest, genotypes: Dataset, model: Model
+) -> tuple[Cohort, Training, PeaksInFolds | None]:
+    """Of several traits, a model learned from all if its method fits them together, and otherwise from its own."""
+    view = ModelView.of(model)
+    peaks_of = partial(peaks_in_folds, context.store, request, trained_at=model.created_at)
     if not request.traits:
         cohort = load_cohort(context, request, genotypes, lambda sizes, given_folds: None)
-        return _TrainedOn(cohort, cohort, cohort.training)
+        return cohort, cohort.training, peaks_of(cohort)
     whole, parts = load_traits(context, request, genotypes, lambda sizes, given_folds: None)
-    trait = [each.name for each in request.traits].index(view.trait.name)
-    own = parts[trait].cohort
     if method_of(view).models_columns:
-        return _TrainedOn(own, whole, cells_of(whole, parts), trait)
-    return _TrainedOn(own, own, replace(own.training, products=None))
+        return whole, cells_of(whole, parts), peaks_of_traits([peaks_of(part.cohort) for part in parts])
+    own = next(part for part in parts if part.cohort.trait.name == view.trait.name)
+    return own.cohort, own.training, peaks_of(own.cohort)
 
 
 def start(context: Context) -> Plan:

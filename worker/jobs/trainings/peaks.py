@@ -23,3 +23,14 @@ def peaks_in_folds(store: Store, request: TrainingRequest, cohort: Cohort, train
     markers = cohort.panel.markers
     found = np.array([column for column in cohort.known_markers if markers.names[column] in leading])
     return PeaksInFolds(markers, found, finders[0].settings)
+
+
+def peaks_of_traits(by_trait: list[PeaksInFolds | None]) -> PeaksInFolds | None:
+    """Return how the folds of several traits choose the markers that any of their scans found."""
+    scanned = {trait: peaks for trait, peaks in enumerate(by_trait) if peaks}
+    if not scanned:
+        return None
+    first = scanned[min(scanned)]
+    found = np.unique(np.concatenate([peaks.found for peaks in scanned.values()]))
+    counts = {trait: len(peaks.found) for trait, peaks in scanned.items()}
+    return PeaksInFolds(first.markers, found, first.settings, counts)

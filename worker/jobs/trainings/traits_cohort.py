@@ -10,6 +10,7 @@ from app.store.tables import Dataset
 from models.base.errors import DataError
 from models.cells.ids import IdOverlap
 from models.genotypes.genotypes import Genotypes
+from models.genotypes.products import SharedProducts
 from models.numerics.cost import Sizes
 from models.prediction.cohort import Grouping, known_columns, training_plants
 from models.prediction.gaps import impute_training
@@ -31,6 +32,13 @@ class TraitCohort:
     plants: np.ndarray  # the numbers of its plants among all
     splits: dict[int, Split]  # those that hold out any of its plants, by their place among all
     covariates: slice  # its columns among those of all traits
+
+    @property
+    def training(self) -> Training:
+        """All that a fit of this trait alone learns from."""
+        everyone = len(self.cohort.plants.population.calls)
+        weights = np.bincount(self.plants, self.cohort.observations.weight, everyone)
+        return replace(self.cohort.training, products=SharedProducts(weights))
 
 
 def load_traits(

@@ -1,5 +1,6 @@
 """The steps that fit several traits: together where a method can, and each alone to compare with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +11,6 @@ from app.features.trainings.job import TRAINING, admit_training
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
 from models.base.record import Record
-from models.genotypes.products import SharedProducts
 from models.numerics.cost import Sizes
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
@@ -19,7 +19,7 @@ from models.training.contract import Fit, Method, Training
 from models.validation.scored_traits import Nudges
 from models.validation.splits import Split, fit_seed
 from worker.jobs.trainings.fits import FinalFit, Setup
-from worker.jobs.trainings.peaks import peaks_in_folds
+from worker.jobs.trainings.peaks import peaks_in_folds, peaks_of_traits
 from worker.jobs.trainings.traits_cohort import TraitCohort, cells_of, load_traits
 from worker.shared.comparing import timed, turns
 from worker.steps import Context
@@ -59,27 +59,21 @@ class TraitsSetup:
         """Return a method's joint fit on all plants. One that fits each trait alone gets their raw scores too."""
         if method.models_columns:
             return pipeline.fit(method, training)
-        count = len(self.setups)
-        steps = [training.during(trait / count, (trait + 1) / count) for trait in range(count)]
-        alone = [
-            replace(setup.training, seed=step.seed, progress=step.progress)
-            for setup, step in zip(self.setups, steps, strict=True)
-        ]
-        return SeparateFits([pipeline.fit(method, each) for each in alone])
+        return SeparateFits([pipeline.fit(method, alone) for alone in self._each_alone(training)])
 
     def validate(self, method: Method, split: Split, whole: Training) -> TraitsFold:
         """Return a method's predictions of a split's plants."""
-        plants = self.whole.held_out.of(split)
-        folds = self._folds_alone(split, whole.during(0, 0.5 if method.models_columns else 1))
-        alone, seconds = timed(lambda: np.column_stack([pipeline.held_out(method, fold, plants) for fold in folds]))
+        trained = np.isin(whole.observations.plant, split.train)
+        first_part = whole.during(0, 0.5 if method.models_columns else 1)
+        fold = self.whole.with_own_peaks(first_part.take(np.flatnonzero(trained)))
+        alone, seconds = timed(self._held_out_alone, method, split, fold)
         if not method.models_columns:
             return TraitsFold(alone, alone, seconds)
 
         def predicted(training: Training, cells: np.ndarray) -> np.ndarray:
-            fold = training.take(np.flatnonzero(cells), known_markers=folds[0].known_markers)
-            return pipeline.held_out(method, fold, plants)
+            learned = training.take(np.flatnonzero(cells), known_markers=fold.known_markers)
+            return pipeline.held_out(method, learned, self.whole.held_out.of(split))
 
-        trained = np.isin(whole.observations.plant, split.train)
         new, seconds = timed(predicted, whole.during(0.5, 0.7 if self.scored_traits else 1), trained)
         if not self.scored_traits or split.repeat == 0:
             return TraitsFold(alone, new, seconds)
@@ -89,16 +83,21 @@ class TraitsSetup:
         nudged = predicted(nudges.applied(whole.during(0.85, 1)), trained | shown)
         return TraitsFold(alone, new, seconds, scored, nudges.slopes(whole, split.test, nudged - scored))
 
-    def _folds_alone(self, split: Split, step: Training) -> list[Training]:
-        """Each trait's fold. All get the same known markers, with their own peaks in place of any that scans found."""
-        known = step.known_markers
-        folds = []
-        for trait, (part, setup) in enumerate(zip(self.parts, self.setups, strict=True)):
-            turn = step.during(trait / len(self.parts), (trait + 1) / len(self.parts))
+    def _held_out_alone(self, method: Method, split: Split, joint_fold: Training) -> np.ndarray:
+        """Each trait's own fold has its raw scores too, and the known markers of the joint one."""
+        plants = self.whole.held_out.of(split)
+        predictions = []
+        for part, alone in zip(self.parts, self._each_alone(joint_fold), strict=True):
             rows = np.flatnonzero(np.isin(part.plants, split.train))
-            folds.append(setup.training.take(rows, seed=turn.seed, progress=turn.progress, known_markers=known))
-            known = setup.with_own_peaks(folds[-1].during(0, 0)).known_markers
-        return [replace(fold, known_markers=known) for fold in folds]
+            predictions.append(pipeline.held_out(method, alone.take(rows), plants))
+        return np.column_stack(predictions)
+
+    def _each_alone(self, joint: Training) -> Iterator[Training]:
+        """Each trait's whole training, with this one's seed and known markers, and a share of its progress."""
+        count = len(self.setups)
+        for trait, setup in enumerate(self.setups):
+            progress = joint.during(trait / count, (trait + 1) / count).progress
+            yield replace(setup.training, seed=joint.seed, known_markers=joint.known_markers, progress=progress)
 
 
 def set_up(context: Context) -> TraitsSetup:
@@ -112,17 +111,12 @@ def set_up(context: Context) -> TraitsSetup:
     admit()
     cohort, parts = load_traits(context, request, genotypes, admit)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, bool(request.validation and request.validation.columns))
-    setups = []
-    for part in parts:
-        peaks = peaks_in_folds(store, request, part.cohort, context.job.created_at)
-        if peaks and cohort.splits:
-            admit_scan(budget, request, genotypes, Sizes(len(part.plants), cohort.plants.markers))
-            cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])
-        products = SharedProducts(np.bincount(part.plants, part.cohort.observations.weight, len(cohort.ids)))
-        training = replace(part.cohort.training, products=products)
-        setups.append(Setup(request, genotypes, phenotypes, part.cohort, training, held_out, peaks))
-    whole = Setup(request, genotypes, phenotypes, cohort, cells_of(cohort, parts), held_out, None)
-    return TraitsSetup(whole, parts, setups)
+    peaks = peaks_of_traits([peaks_in_folds(store, request, part.cohort, context.job.created_at) for part in parts])
+    if peaks and cohort.splits:
+        admit_scan(budget, request, genotypes, Sizes(len(cohort.ids), cohort.plants.markers))
+        cohort = replace(cohort, warnings=[*cohort.warnings, peaks.notice()])
+    whole = Setup(request, genotypes, phenotypes, cohort, cells_of(cohort, parts), held_out, peaks)
+    return TraitsSetup(whole, parts, [replace(whole, cohort=part.cohort, training=part.training) for part in parts])
 
 
 def fit(context: Context, method: int) -> FinalFit:

@@ -108,7 +108,8 @@ class TraitResults:
             row.alone_ability = alone.metrics(self.heritability).predictive_ability
             row.gain_over_alone = model.held_out.assessment.compared_with(alone)
             row.when_scored = self._when_scored(method, alone)
-        view = model.view.model_copy(update=dict(joint_figures(self.joint_gblup.estimates)))
+        figures = joint_figures(self.joint_gblup.estimates)
+        view = model.view.model_copy(update={**dict(figures), "plants": len(cohort.ids)})
         return replace(model, view=view, predictor=predictor, row=row)
 
     def _when_scored(self, method: int, alone: Assessment) -> WhenScored | None:
