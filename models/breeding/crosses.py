@@ -138,7 +138,8 @@ def predict_pairs(
     """Return the mean, variance and usefulness of each pair's progeny, for an index of breeding values.
 
     Progeny selected `by_trials` are chosen on their true merit, and others on their predictions. Effects add up before
-    they are squared, since traits share loci. The models' errors are taken as independent.
+    they are squared, since traits share loci. The errors of traits that were fitted together covary as that fit says,
+    and those of models trained apart are taken as independent.
     """
     segregation = parents.segregation
     pairs = np.triu_indices(len(parents.rows), 1)
@@ -157,10 +158,14 @@ def predict_pairs(
             segregation.variances(model.effects())[pairs] if len(index.traits) > 1 else predicted / component.slope**2
         )
         unseen = segregation.uncertainties(model.covariance(), trait_progress)[pairs] * component.stretch**2
-        whole += unseen * component.slope**2
+        if not trait.joint_training:
+            whole += unseen * component.slope**2
         breeding_values = trait.figures["breeding_value"][parents.rows]
         midparents = (breeding_values[pairs[0]] + breeding_values[pairs[1]]) / 2
         traits.append(TraitProgeny(component, midparents, seen, unseen))
+    for places, uncertainty in index.joint_uncertainties().items():
+        covariance = parents.models[places[0]].covariance(uncertainty)
+        whole += segregation.uncertainties(covariance, lambda share: progress(1))[pairs]
 
     means = np.sum([trait.component.of_predictions(trait.means, trait.predicted) for trait in traits], 0)
     selectable = (whole if by_trials else predicted) * _flattening(traits, by_trials, share_selected)

@@ -22,7 +22,8 @@ from models.genotypes.alignment import AlleleSettings
 from models.genotypes.genotypes import Genotypes
 from models.numerics.tiny import TINY
 from models.prediction.predictions import VALUE_IN, Predictions
-from models.prediction.predictor import Predictor
+from models.prediction.predictor import Predictor, Uncertainty
+from models.training.joint_reference import AimedReference
 
 Figure = Literal["value", "breeding_value"]
 Units = Literal["genetic_sd", "trait"]
@@ -156,6 +157,21 @@ class Index:
     @property
     def ids(self) -> list[str]:
         return self.traits[0].ids
+
+    def joint_uncertainties(self) -> dict[tuple[int, ...], Uncertainty]:
+        """Return, for the places of traits that were fitted together, the uncertainty of their part of the index."""
+        uncertainties = {}
+        for training in sorted({trait.joint_training for trait in self.traits if trait.joint_training}):
+            places = tuple(place for place, trait in enumerate(self.traits) if trait.joint_training == training)
+            aims = []
+            for place in places:
+                reference = self.traits[place].predictor.uncertainty.reference
+                assert isinstance(reference, AimedReference)
+                aims.append(self.components[place].slope * self.components[place].stretch * reference.aim)
+            aim = np.sum(aims, axis=0)
+            joint = reference.joint
+            uncertainties[places] = Uncertainty(joint.aimed_at(aim), float(aim @ joint.genetic @ aim))
+        return uncertainties
 
     def best_first(self) -> np.ndarray:
         """Return the plants' rows, the unscored last. Ties go by ID, so that the order of a file changes nothing."""

@@ -18,7 +18,7 @@ from models.genotypes.map_units import BASE_PAIRS_IN, MapUnit, on_genetic_map, w
 from models.genotypes.matching import AlleleFit, Matching
 from models.genotypes.plants import Plants
 from models.prediction.gaps import known_share
-from models.prediction.predictor import Predictor
+from models.prediction.predictor import Predictor, Uncertainty
 from models.training.reference import EffectCovariance
 
 INBRED_BELOW = 0.25  # of the heterozygosity that random mating would give
@@ -67,9 +67,12 @@ class AlignedModel:
         """Return the additive effect of the allele that the file counts."""
         return self.on_file_markers(self.predictor.marker_effects["effect"])
 
-    def covariance(self) -> EffectCovariance:
-        """Return the covariance of the effects' errors. It is GBLUP's, on the trait's scale, whatever the method."""
-        whole = self.predictor.uncertainty.effect_covariance()
+    def covariance(self, uncertainty: Uncertainty | None = None) -> EffectCovariance:
+        """Return the covariance of the effects' errors. It is GBLUP's, on the trait's scale, whatever the method.
+
+        Another `uncertainty` on the model's markers may stand in for its own.
+        """
+        whole = (uncertainty or self.predictor.uncertainty).effect_covariance()
         root = whole.root[self.sources]
         root *= self.signs[:, None]
         return EffectCovariance(whole.diagonal[self.sources] * self.signs**2, root, whole.weight)
