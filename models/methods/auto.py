@@ -2,6 +2,7 @@
 
 No one of them wins on every trait. Their weights come from predictions of inner folds, and are pulled toward equality.
 Breeding values and marker effects come from the linear members alone, weighted in the same way.
+Across environments or traits, `models/training/ensemble.py` joins the same members to two that model the columns.
 """
 
 from contextlib import suppress
@@ -20,6 +21,8 @@ from models.methods.rkhs import Rkhs
 from models.numerics.cost import Cost, Sizes
 from models.numerics.threads import in_parallel
 from models.training.contract import Fit, Forecast, Method, Training
+from models.training.ensemble import Ensemble, joint_members_cost
+from models.training.ensemble_fit import JointEnsembleFit
 from models.training.linear import Linear
 from models.training.mixed_fit import without_covariates
 from models.training.posterior_fit import PosteriorFit
@@ -48,6 +51,9 @@ class LinearFit(Fit, tag="linear_fit"):
 
     def predict(self, plants: Plants) -> np.ndarray:
         return self.linear.of(plants)
+
+    def marker_effects(self) -> dict[str, np.ndarray]:
+        return self.linear.columns()
 
 
 class AutoFit(Fit, tag="auto_fit"):
@@ -78,15 +84,26 @@ class AutoFit(Fit, tag="auto_fit"):
 class Auto(Method):
     """An ensemble that adapts to the trait. It runs when no method is named."""
 
+    models_columns = True
+
     name: Literal["auto"] = "auto"
 
     def cost(self, sizes: Sizes) -> Cost:
+        if sizes.columns > 1:
+            return _joint_cost(sizes)
         folds = min(5, 5 * ENOUGH_HELD_OUT // sizes.samples + 1)
         final = sum((member.cost(sizes) for member in _members(sizes, effort=1)), Cost())
         inner = sum((member.cost(sizes) for member in _members(sizes, effort=0.3)), Cost())
         return final + 0.8 * folds * inner
 
-    def fit(self, training: Training) -> AutoFit:
+    def fit(self, training: Training) -> AutoFit | JointEnsembleFit:
+        if training.columns == 1:
+            return self._fit_one(training)
+        members = _beside_joint(_members_for(training.genotyped, effort=1))
+        quick_members = _beside_joint(_members_for(training.genotyped, effort=0.3))
+        return Ensemble(training, members, quick_members).fit(_slim)
+
+    def _fit_one(self, training: Training) -> AutoFit:
         scores = training.scores
         training = replace(training, scores=None)  # members work on the trait's own scale
         members = _members_for(training.plants, effort=1)
@@ -142,6 +159,20 @@ def _members(sizes: Sizes, effort: float, outbred: bool = False) -> list[Method]
         Boosting(trees=trees, learning_rate=min(max(LEAST_BOOSTING, size / PLANTS_A_STEP) / trees, FASTEST_LEARNING)),
     ]
     return members + ([Rkhs(bandwidth=1), Forest(trees=int(500 * effort))] if size <= LARGE else [])
+
+
+def _beside_joint(members: list[Method]) -> list[Method]:
+    """Those that add to the joint GBLUP and kernel, with BayesB first. GBLUP stays only for dominance."""
+    gblup, *others = members
+    return [each for each in others if not isinstance(each, Rkhs)] + ([] if gblup == Gblup() else [gblup])
+
+
+def _joint_cost(sizes: Sizes) -> Cost:
+    """Of the other members along each trait or along one factor, beside the joint members."""
+    one_column = Sizes(sizes.samples, sizes.inputs)
+    final = sum((member.cost(one_column) for member in _beside_joint(_members(sizes, effort=1))), Cost())
+    inner = sum((member.cost(one_column) for member in _beside_joint(_members(sizes, effort=0.3))), Cost())
+    return (sizes.traits * (final + 0.8 * 5 * inner)).beside(joint_members_cost(sizes))
 
 
 def _inner_predictions(training: Training) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from models.fitting.mixed.model import GivenCovariance, RandomTerm
 from models.genotypes.plants import Plants
 from models.numerics.cost import Cost, Sizes
 from models.training.contract import Fit, Method, Training
+from models.training.gaussian_kernel import GaussianKernel, centred_kernel, mean_distance, squared_distances
 from models.training.linear import Linear
 from models.training.mixed_fit import MixedFit, reml_cost
 
@@ -30,20 +31,11 @@ class RkhsFit(Fit, tag="rkhs_fit"):
     estimates: dict[str, Any]
 
     def predict(self, plants: Plants) -> np.ndarray:
-        distances = _squared_distances(self.reference, plants).astype(np.float64)
-        if plants.doubts is not None:
-            distances += self._unknown_lengths(plants)
-        return self.known.of(plants) + self.dual @ np.expm1(-self.rate * distances)
-
-    def _unknown_lengths(self, plants: Plants) -> np.ndarray:
-        """What imputation left unknown of each plant, which adds to its expected distance from any other."""
-        population = plants.population
-        variances = population.means * (1 - population.means / population.ploidy)
-        return plants.unknown_in_gaps(variances) / population.scale * self._usual_length
+        return self.known.of(plants) + self.dual @ self._kernel.less_one(plants)
 
     @cached_property
-    def _usual_length(self) -> float:
-        return float(self.reference.self_kinship().mean())
+    def _kernel(self) -> GaussianKernel:
+        return GaussianKernel(self.reference, self.rate)
 
     def describe(self) -> dict[str, Any]:
         return self.estimates
@@ -62,18 +54,11 @@ class Rkhs(Method):
         return (1 if self.bandwidth else 5) * reml_cost(sizes.samples, 4, 4)
 
     def fit(self, training: Training) -> RkhsFit:
-        distances = _squared_distances(training.plants, training.plants)
-        unit = max(float(distances.mean(dtype=np.float64)), 1e-6)
+        distances = squared_distances(training.plants, training.plants)
+        unit = mean_distance(distances)
 
         def fit_at(bandwidth: float, precise: bool) -> tuple[MixedFit, np.ndarray]:
-            """Return the fit at this bandwidth, and the column means of K - 1, which correct its intercept.
-
-            K - 1 is centred by rows and columns, so that float32 keeps the digits that matter.
-            """
-            kernel = np.expm1(distances * np.float32(-bandwidth / unit))
-            means = kernel.mean(axis=0, dtype=np.float64)
-            kernel -= means.astype(np.float32)
-            kernel -= (means - means.mean()).astype(np.float32)[:, None]
+            kernel, means = centred_kernel(distances, bandwidth / unit)
             return MixedFit.of(training, [RandomTerm("genomic", GivenCovariance(kernel))], precise), means
 
         def misfit(log_bandwidth: float) -> float:
@@ -85,11 +70,3 @@ class Rkhs(Method):
         dual = mixed.dual("genomic") - mixed.dual("genomic").mean()
         known = Linear(mixed.intercept - float(means @ dual), mixed.known_effects)
         return RkhsFit(known, training.plants, bandwidth / unit, dual, {"bandwidth": bandwidth, **mixed.describe()})
-
-
-def _squared_distances(plants: Plants, others: Plants) -> np.ndarray:
-    distances = plants.kinship(others)
-    distances *= -2
-    distances += plants.self_kinship().astype(distances.dtype)[:, None]
-    distances += others.self_kinship().astype(distances.dtype)
-    return np.maximum(distances, 0, out=distances)

@@ -27,6 +27,9 @@ class WeightedFit(Fit, tag="weighted_fit"):
         effects = {name: self.weights @ [table[name] for table in tables] for name in names}
         return tables[0] | effects if np.array_equal(self.weights, [1]) else effects
 
+    def describe(self) -> dict[str, Any]:
+        return self.fits[0].describe() if np.array_equal(self.weights, [1]) else {}
+
 
 class PooledFit(JointFit, tag="pooled_fit"):
     """One fit for all environments, which differ only in their level."""
