@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from models.fitting.mixed.dense_projection import DenseCells
 from models.fitting.mixed.grid import Grid
 from models.fitting.mixed.probes import Probes
 from models.fitting.mixed.reml import Maximum, maximise
+from models.fitting.mixed.spectrum import Spectrum
 
 FEW_CELLS = 500  # up to which the dense solver is as quick
-EXACT_TOLERANCE = 3e-3  # of REML
-PROBED_TOLERANCE = 0.2  # below the probes' own error
-ROUGH_TOLERANCE = 1.0  # within which the likelihood is a small part of 1 short
+EXACT_TOLERANCE = 3e-3  # of REML's last step, in standard errors
+PROBED_TOLERANCE = 0.05  # the same for each parameter, and well below the probes' own error
+LARGE_TOLERANCE = 0.25  # which leaves about a third as much, once that step is taken
+ROUGH_TOLERANCE = 0.4  # which leaves the likelihood a few hundredths short for each parameter
 LOOSE_ERROR = 1.0
 LEAST_START = 1e-3  # of a column's variance, added to each term's start
 LEAST_SHARE, MOST_SHARE = 0.1, 0.8  # of the variance, that moments may call genetic
@@ -41,6 +43,11 @@ class ColumnModel:
         """A variance times this is the variance among plants. The residual's, last, is that of a typical weight."""
         return self.grid.sizes
 
+    @property
+    def spectrum(self) -> Spectrum:
+        """Of the kinships among the plants that have cells, which are `grid.plants`."""
+        return self.grid.spectrum
+
     def rough_covariances(self) -> list[np.ndarray]:
         """Return each term's covariance, and the residual's, from moments. All are positive definite."""
         grid = self.grid
@@ -61,7 +68,7 @@ class ColumnModel:
         A `start`, which is another solution of this model, saves iterations. Without `precise`, the solution is only
         close enough for a step towards better covariances.
         """
-        return self._solve(list(covariances), on_step, None if precise else LOOSE_ERROR, start)
+        return self._solve(list(covariances), None if precise else LOOSE_ERROR, start, on_step, roughly=not precise)
 
     def fit(
         self,
@@ -78,32 +85,43 @@ class ColumnModel:
         rough = zip(structures, start or self.rough_covariances(), totals, strict=True)
         starts = [each.start(matrix + np.diag(LEAST_START * total)) for each, matrix, total in rough]
         floors = [each.floors(total) for each, total in zip(structures, totals, strict=True)]
-        tolerance = ROUGH_TOLERANCE if not precise else EXACT_TOLERANCE if self._solver.is_exact else PROBED_TOLERANCE
-
-        def solve(covariances: list[np.ndarray], error: float, start: ColumnSolution | None) -> ColumnSolution:
-            return self._solve(covariances, on_step, error, start)
-
-        ascent = Ascent(solve, list(structures), [len(each) for each in starts], tolerance)
-        maximum = maximise(ascent.step_to, np.concatenate(starts), np.concatenate(floors), tolerance)
+        parameters = np.concatenate(starts)
+        ascent = Ascent(list(structures), [len(each) for each in starts])
+        for roughly, tolerance in self._stages(precise, len(parameters)):
+            ascent.restart(partial(self._solve, on_step=on_step, roughly=roughly), tolerance)
+            maximum = maximise(ascent.step_to, parameters, np.concatenate(floors), tolerance)
+            parameters = maximum.point.variances
         last = maximum.point
-        solution = self._solve(last.covariances, on_step, None, ascent.origin and ascent.origin.solution)
-        solution.variances = last.variances
-        covariance = ascent.covariance(solution) if precise else maximum.covariance
-        return replace(
-            maximum, point=solution, covariance=covariance, converged=maximum.converged and solution.converged
-        )
+        solution = self._solve(last.covariances, None, last.solution, on_step)
+        solution.variances = parameters
+        if not precise:
+            solution.log_likelihood = last.solution.log_likelihood
+            return replace(maximum, point=solution)
+        return Maximum(solution, ascent.covariance(last), maximum.at_floor, maximum.converged and solution.converged)
+
+    def _stages(self, precise: bool, parameters: int) -> list[tuple[bool, float]]:
+        """Whether each takes the kinships only roughly, and its tolerance in standard errors."""
+        rough = ROUGH_TOLERANCE * np.sqrt(parameters)
+        if not precise:
+            return [(True, rough)]
+        if self._solver.is_exact:
+            return [(False, EXACT_TOLERANCE)]
+        if self.grid.spectrum.has_tail:
+            return [(True, rough), (False, LARGE_TOLERANCE * np.sqrt(parameters))]
+        return [(False, PROBED_TOLERANCE * np.sqrt(parameters))]
 
     def _solve(
         self,
         covariances: list[np.ndarray],
-        on_step: Callable[[], None],
         error: float | None,
         start: ColumnSolution | None,
+        on_step: Callable[[], None],
+        roughly: bool = False,
     ) -> ColumnSolution:
         on_step()
         if isinstance(self._solver, DenseCells):
             return DenseSolution(self._solver, covariances)
-        return IterativeSolution(self._solver, covariances, on_step, error, start)
+        return IterativeSolution(self._solver, covariances, on_step, error, start, roughly)
 
     @cached_property
     def _solver(self) -> DenseCells | Probes:

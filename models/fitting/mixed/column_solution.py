@@ -5,25 +5,25 @@ columns, and expected is tr(P dV), the derivative of the log determinant.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
 
+from models.fitting.mixed.balanced_information import balanced_products
 from models.fitting.mixed.dense_projection import DenseCells, DenseProjection
 from models.fitting.mixed.grid import Grid
-from models.fitting.mixed.iterative_projection import IterativeProjection
+from models.fitting.mixed.iterative_projection import IterativeProjection, KinshipProjection, SpectralProjection, dots
 from models.fitting.mixed.probes import Probes
 
 FINAL_ERROR = 1e-5  # of a solved vector's length, in V's norm
 INFORMATION_ERROR = 0.1  # the same. The information's error is less than its square
-LIKELIHOOD_ERROR = 3.0  # of the probes, in V's norm
+LIKELIHOOD_ERROR = 1.0  # of the probes, in V's norm
 
 
 class ColumnSolution(ABC):
     """`dual` is Py on the grid. In a REML fit, `variances` are the parameters of all the covariances."""
 
-    dual: np.ndarray
     is_exact: bool  # whether the traces and the likelihood are
     rounding = 1e-6
 
@@ -31,6 +31,10 @@ class ColumnSolution(ABC):
         self.grid = grid
         self.covariances = covariances
         self.variances = np.zeros(0)
+
+    @cached_property
+    def dual(self) -> np.ndarray:
+        return self._project(self.grid.deviations[None])[0]
 
     @cached_property
     def coefficients(self) -> np.ndarray:
@@ -54,13 +58,7 @@ class ColumnSolution(ABC):
     @cached_property
     def log_likelihood(self) -> float:
         """The restricted one, less a constant."""
-        return -(self._log_determinant() + self.squares) / 2
-
-    @cached_property
-    def squares(self) -> float:
-        """y'Py, in a form that an error in Py changes only by its square."""
-        effects = sum(self._effects(term, matrix) for term, matrix in enumerate(self.covariances))
-        return float(np.sum((2 * self.grid.deviations - effects) * self.dual * self.grid.observed))
+        return -(self._log_determinant() + self._squares()) / 2
 
     def project(self, right: np.ndarray) -> np.ndarray:
         """Return PB, where both are [plant, column, vector]."""
@@ -76,8 +74,7 @@ class ColumnSolution(ABC):
 
     def information(self, derivatives: list[np.ndarray], precise: bool) -> np.ndarray:
         """Return the average information of parameters by which the covariances have these derivatives."""
-        working = [self._effects(term, matrices) for term, matrices in enumerate(derivatives)]
-        products = self._products(working, precise)
+        products = self._products(derivatives, precise)
         return (products + products.T) / 4
 
     @property
@@ -96,7 +93,7 @@ class ColumnSolution(ABC):
     def _images(self) -> list[np.ndarray]:
         """For each term, K Py, or Py times its scale."""
         grid = self.grid
-        images = {term: grid.related(term, self.dual) for term in grid.kinships}
+        images = {term: self._related(term, self.dual) for term in grid.kinships}
         images |= {term: self.dual * scale.astype(self.dual.dtype) for term, scale in grid.scales.items()}
         return [images[term] for term in sorted(images)]
 
@@ -104,6 +101,16 @@ class ColumnSolution(ABC):
     def _fixed_effects(self) -> tuple[np.ndarray, np.ndarray]:
         effects = sum(self._effects(term, matrix) for term, matrix in enumerate(self.covariances))
         return self.grid.fixed_effects(self.grid.spread(self.grid.cells.value) - effects)
+
+    def _working_vectors(self, derivatives: list[np.ndarray], terms: Iterable[int]) -> np.ndarray:
+        return np.concatenate([self._effects(term, derivatives[term]) for term in terms])
+
+    def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
+        return vectors @ self.grid.kinships[term]
+
+    def _squares(self) -> float:
+        """y'Py."""
+        return float(np.sum(self.grid.deviations * self.dual))
 
     @property
     @abstractmethod
@@ -117,7 +124,7 @@ class ColumnSolution(ABC):
     def _project(self, vectors: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
+    def _products(self, derivatives: list[np.ndarray], precise: bool) -> np.ndarray:
         """Of all the terms' vectors with each other, under P."""
 
 
@@ -127,7 +134,6 @@ class DenseSolution(ColumnSolution):
     def __init__(self, cells: DenseCells, covariances: list[np.ndarray]) -> None:
         super().__init__(cells.grid, covariances)
         self._projection = DenseProjection(cells, covariances)
-        self.dual = self._project(self.grid.deviations[None])[0]
 
     @property
     def _traces(self) -> list[np.ndarray]:
@@ -139,13 +145,17 @@ class DenseSolution(ColumnSolution):
     def _project(self, vectors: np.ndarray) -> np.ndarray:
         return self._projection.project(vectors)
 
-    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
-        vectors = np.concatenate(working)
+    def _products(self, derivatives: list[np.ndarray], precise: bool) -> np.ndarray:
+        vectors = self._working_vectors(derivatives, range(len(derivatives)))
         return np.tensordot(vectors, self._project(vectors), ((1, 2), (1, 2)))
 
 
 class IterativeSolution(ColumnSolution):
-    """With an `error`, the probes are solved beside y, and all only that closely: it is in standard errors of REML."""
+    """Nothing is solved until it is asked for.
+
+    With an `error`, which is in standard errors of REML, y and the probes are solved together and only that closely.
+    `roughly` takes the kinships to be what their spectrum shows, which is much quicker for many plants.
+    """
 
     def __init__(
         self,
@@ -154,49 +164,71 @@ class IterativeSolution(ColumnSolution):
         on_step: Callable[[], None],
         error: float | None = None,
         start: ColumnSolution | None = None,
+        roughly: bool = False,
     ) -> None:
         super().__init__(probes.grid, covariances)
         self.is_exact = probes.is_exact
         self._probes = probes
-        self._projection = IterativeProjection(self.grid, covariances, on_step)
-        self._solved: np.ndarray | None = None
-        y = self.grid.deviations[None]
-        if error is None:
-            self.dual = self._project(y, start and start.dual[None])[0]
-        else:
-            earlier = start._solved if isinstance(start, IterativeSolution) else None
-            self._solved = self._projection.solve(np.concatenate([y, probes.vectors]), error, earlier)
-            self.dual = self._solved[0]
+        self._on_step = on_step
+        self._error = error
+        self._start = start._solved if isinstance(start, IterativeSolution) else None
+        self._is_spectral = self.grid.spectrum.is_exact or (roughly and self.grid.spectrum.has_tail)
+
+    @cached_property
+    def dual(self) -> np.ndarray:
+        return self._solved[0]
 
     @property
     def converged(self) -> bool:
-        return self._projection.converged
+        return self._projection.converged and bool(np.isfinite(self.dual).all())
+
+    @cached_property
+    def _projection(self) -> IterativeProjection:
+        kind = SpectralProjection if self._is_spectral else KinshipProjection
+        return kind(self.grid, self.covariances, self._on_step)
+
+    @cached_property
+    def _solved(self) -> np.ndarray:
+        """Py and, with an `error`, the probes times P."""
+        y = self.grid.deviations[None]
+        if self._error is None:
+            return self._project(y, None if self._start is None else self._start[:1])
+        vectors = np.concatenate([y, self._probes.vectors], dtype=self.grid.dtype)
+        start = self._start if self._start is not None and len(self._start) == len(vectors) else None
+        return self._projection.solve(vectors, self._error, start)
+
+    @cached_property
+    def _solved_probes(self) -> np.ndarray:
+        if self._error is not None or self.is_exact:
+            return self._solved[1:]
+        return self._projection.solve(self._probes.vectors, LIKELIHOOD_ERROR)
 
     @cached_property
     def _traces(self) -> list[np.ndarray]:
         return self._probes.traces(self._projection, self._solved_probes)
 
-    @cached_property
-    def _solved_probes(self) -> np.ndarray:
-        if self._solved is not None:
-            return self._solved[1:]
-        return self._probes.vectors if self.is_exact else self._projection.solve(self._probes.vectors, 0.1)
-
     def _log_determinant(self) -> float:
         return self._probes.log_determinant(self._projection, self._solved_probes, LIKELIHOOD_ERROR)
 
-    def _project(self, vectors: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        lengths = self._projection.lengths(vectors)
-        return self._projection.solve(vectors, FINAL_ERROR * lengths, start)
+    def _squares(self) -> float:
+        return self._projection.squares(self.grid.deviations, self.dual)
 
-    def _products(self, working: list[np.ndarray], precise: bool) -> np.ndarray:
-        if precise:
-            return self._projection.products(np.concatenate(working), INFORMATION_ERROR)
-        # Genetic effects reach empty cells too. Others must make up for the cells that the balanced model dilutes.
-        projection = self._projection
-        shares = np.sqrt(projection.precisions.diagonal().T / projection.mean_precision.diagonal()[:, None])
-        for term in self.grid.scales:
-            working[term] *= shares.astype(self.grid.dtype)
-        vectors = np.concatenate(working)
-        vectors -= vectors.mean(axis=2, keepdims=True)
-        return projection.balanced_products(vectors)
+    def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
+        return self._projection.related(term, vectors)
+
+    def _project(self, vectors: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        standard = vectors * self.grid.observed / np.sqrt(self.grid.variances)[:, None]
+        return self._projection.solve(vectors, FINAL_ERROR * np.sqrt(dots(standard, standard)), start)
+
+    def _products(self, derivatives: list[np.ndarray], precise: bool) -> np.ndarray:
+        grid = self.grid
+        genetic = [(derivatives[term], self._images[term]) for term in grid.kinships]
+        products = balanced_products(self._projection, genetic, self._working_vectors(derivatives, grid.scales))
+        terms = [*grid.kinships, *grid.scales]
+        if precise and not self.is_exact:
+            is_large = grid.spectrum.has_tail
+            projection = SpectralProjection(grid, self.covariances, self._on_step) if is_large else self._projection
+            errors = INFORMATION_ERROR * np.sqrt(np.abs(products.diagonal()))
+            products = projection.products(self._working_vectors(derivatives, terms), errors)
+        order = np.argsort(np.repeat(terms, [len(derivatives[term]) for term in terms]), kind="stable")
+        return products[np.ix_(order, order)]

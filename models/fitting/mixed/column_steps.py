@@ -7,7 +7,6 @@ corrected by what the last steps showed of the true one (the BFGS update).
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,18 +19,29 @@ from models.numerics.tiny import TINY
 
 KEPT_STEPS = 6
 FIRST_ERROR = 3.0  # of the equations, in standard errors
-STEP_ERROR = 0.2  # of the last step's length
+STEP_ERROR = 0.3  # of the last step's length
 
 
-@dataclass
+Solve = Callable[[list[np.ndarray], float, ColumnSolution | None], ColumnSolution]  # covariances, error and start
+
+
 class Ascent:
-    solve: Callable[[list[np.ndarray], float, ColumnSolution | None], ColumnSolution]
-    structures: list[ColumnCovariance]
-    sizes: list[int]  # of each structure's parameters
+    solve: Solve
     tolerance: float
-    origin: "Step | None" = None  # the last step that was taken
-    information: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # there
-    _secants: deque[tuple[np.ndarray, np.ndarray]] = field(default_factory=lambda: deque(maxlen=KEPT_STEPS))
+    information: np.ndarray  # at the origin
+
+    def __init__(self, structures: list[ColumnCovariance], sizes: list[int]) -> None:
+        self.structures = structures
+        self.sizes = sizes  # of each structure's parameters
+        self.origin: Step | None = None  # the last step that was taken
+        self.start: ColumnSolution | None = None
+        self._secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=KEPT_STEPS)
+
+    def restart(self, solve: Solve, tolerance: float) -> None:
+        """Climb another version of the likelihood, with what is known of the last."""
+        self.solve = solve
+        self.tolerance = tolerance
+        self.origin = None
 
     def step_to(self, parameters: np.ndarray) -> "Step":
         """Return the point at these parameters. Nothing is solved until it is asked for."""
@@ -39,7 +49,7 @@ class Ascent:
 
     def take(self, step: "Step") -> np.ndarray:
         """Go on from this step, and return the information there."""
-        information = self._information(step.solution, step, precise=False)
+        information = self._information(step, precise=False)
         if self.origin:
             self._secants.append((step.variances - self.origin.variances, self.origin.score - step.score))
         for moved, fall in self._secants:
@@ -47,17 +57,17 @@ class Ascent:
             if moved @ expected / 10 < moved @ fall < moved @ expected * 10:
                 information += np.outer(fall, fall) / (moved @ fall) - np.outer(expected, expected) / (moved @ expected)
         self.origin = step
+        self.start = step.solution
         self.information = information
         return information
 
-    def covariance(self, solution: ColumnSolution) -> np.ndarray:
+    def covariance(self, step: "Step") -> np.ndarray:
         """Return the parameters' covariance at the maximum."""
-        assert self.origin
-        information = self._information(solution, self.origin, precise=True)
+        information = self._information(step, precise=True)
         return np.linalg.inv(information + np.diag(RIDGE * (information + self.information).diagonal() + TINY))
 
-    def _information(self, solution: ColumnSolution, step: "Step", precise: bool) -> np.ndarray:
-        information = solution.information(step.jacobians, precise).astype(float)
+    def _information(self, step: "Step", precise: bool) -> np.ndarray:
+        information = step.solution.information(step.jacobians, precise).astype(float)
         parts = zip(self.structures, step.parts, step.gradients, strict=True)
         bends = block_diag(*(-structure.curvature(part, gradient) for structure, part, gradient in parts))
         units = np.sqrt(np.abs(information.diagonal()) + np.abs(bends.diagonal()) + TINY)
@@ -80,10 +90,12 @@ class Step:
     def solution(self) -> ColumnSolution:
         ascent = self.ascent
         if not ascent.origin:
-            return ascent.solve(self.covariances, FIRST_ERROR, None)
+            return ascent.solve(
+                self.covariances, STEP_ERROR * ascent.tolerance if ascent.start else FIRST_ERROR, ascent.start
+            )
         moved = self.variances - ascent.origin.variances
         length = np.sqrt(max(moved @ ascent.information @ moved, ascent.tolerance**2))
-        return ascent.solve(self.covariances, STEP_ERROR * length, ascent.origin.solution)
+        return ascent.solve(self.covariances, STEP_ERROR * length, ascent.start)
 
     @cached_property
     def log_likelihood(self) -> float:

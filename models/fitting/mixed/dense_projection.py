@@ -21,7 +21,7 @@ class DenseCells:
         related |= {term: np.outer(scale, scale) * (plant[:, None] == plant) for term, scale in scales.items()}
         self.kinships = [related[term] for term in sorted(related)]
         self.indicators = np.eye(grid.cells.columns)[grid.cells.column]
-        self.fixed = grid.fixed[:, *grid.places].T
+        self.fixed = np.hstack([self.indicators, grid.slopes[:, *grid.places].T])
 
 
 class DenseProjection:

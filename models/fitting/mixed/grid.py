@@ -49,6 +49,12 @@ class Grid:
         return self.spread(self.cells.weight**-0.5)
 
     @cached_property
+    def kinds_of_plants(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Plants of a kind have the same cells and weights. This is one of each, each plant's kind, and their sizes."""
+        rows = np.ascontiguousarray(self.errors.T).view(f"V{self.errors[:, 0].nbytes}").ravel()
+        return np.unique(rows, return_index=True, return_inverse=True, return_counts=True)[1:]
+
+    @cached_property
     def is_balanced(self) -> bool:
         """Whether no cell is empty, and a column's cells all weigh the same."""
         return bool((np.ptp(self.errors, axis=1) <= 1e-9 * self.errors.max(axis=1)).all())
@@ -112,14 +118,14 @@ class Grid:
         return {term: kinship.astype(self.dtype, copy=False) for term, kinship in self.kinships.items()}
 
     @cached_property
-    def fixed(self) -> np.ndarray:
-        """An orthonormal basis of the fixed effects, as vectors: the columns' means, and then the covariates."""
-        means = np.eye(self.cells.columns)[:, :, None] * self.observed / np.sqrt(self._counts)
-        return np.concatenate([means, self.spread(self._slopes.Q.T)])
+    def slopes(self) -> np.ndarray:
+        """An orthonormal basis of what the covariates add to the columns' means, as vectors."""
+        return self.spread(self._centred_covariates[0].T)
 
     def fixed_effects(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the columns' means and the covariates' effects that best give these values."""
-        slopes = np.linalg.solve(self._slopes.R, self._slopes.Q.T @ values[self.places])
+        basis, triangle = self._centred_covariates
+        slopes = np.linalg.solve(triangle, basis.T @ values[self.places])
         return self._means(values - self.spread(self.covariates @ slopes))[:, 0], slopes
 
     @cached_property
@@ -137,7 +143,8 @@ class Grid:
         return np.where(varies, variances, variances[varies].mean() if varies.any() else 1)
 
     @cached_property
-    def _slopes(self) -> "np.linalg._linalg.QRResult":
+    def _centred_covariates(self) -> tuple[np.ndarray, np.ndarray]:
+        """As Q and R."""
         covariates = self.spread(self.covariates.T)
         return np.linalg.qr((covariates - self._means(covariates))[:, *self.places].T)
 

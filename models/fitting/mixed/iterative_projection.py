@@ -9,155 +9,239 @@ eigenvectors it falls into a block for each direction j, with covariance V_j = s
 kinship and no empty cell, that is the model itself, and one step solves it.
 """
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from copy import copy
+from typing import Self
 
 import numpy as np
 
 from models.fitting.mixed.grid import Grid
 from models.numerics import block_diagonal
-from models.numerics.threads import blocks
+from models.numerics.threads import blocks, in_parallel
 
-MAX_ITERATIONS = 300
-CELLS_AT_ONCE = 2**20
+MAX_ITERATIONS = 500
 KEPT_DIRECTIONS = 3  # one would do if the preconditioner were exactly symmetric
+CELLS_AT_ONCE = 2**19
 
 
-class IterativeProjection:
+class IterativeProjection(ABC):
+    """Its kinds differ in the coordinates of a."""
+
     def __init__(self, grid: Grid, covariances: list[np.ndarray], on_step: Callable[[], None]) -> None:
         self.grid = grid
-        self.covariances = covariances
         self.on_step = on_step
         self.converged = True
-        self.iterations = 0
-        self._absorb_within_plants()
-        self._balance(np.array([covariances[term] for term in grid.kinships]))
+        self.values = (grid.spectrum.values - self.flat_parts[:, None]).clip(0)  # of G's kinships
+        genetic = np.array([covariances[term] for term in grid.kinships])
+        self._invert_within_plants(covariances, np.tensordot(self.flat_parts, genetic, 1))
+        self._absorb_fixed_effects()
+        self._balance(genetic)
 
-    def shrunk(self, share: float) -> "IterativeProjection":
+    @property
+    @abstractmethod
+    def flat_parts(self) -> np.ndarray:
+        """The multiple of the identity that is taken out of each kinship, and counted in D."""
+
+    @abstractmethod
+    def related(self, term: int, vectors: np.ndarray) -> np.ndarray:
+        """Return the vectors times a term's whole kinship, as this projection takes it to be."""
+
+    def solve(self, vectors: np.ndarray, error: float | np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        """Return the vectors times P, each to within an `error` in V's norm. Empty cells are only that near zero."""
+        vectors = vectors.astype(self.grid.dtype, copy=False)
+        solved, residual = self._iterate(vectors, error, start)
+        return self._finished(vectors, solved, residual)
+
+    def products(self, vectors: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """Return the vectors' products with each other under P, from solutions within these errors.
+
+        With x near Pb, (b - Gx)'W(b - Gx) + x'Gx is b'Pb but for the square of x's error, and is never negative.
+        """
+        parts = blocks(len(vectors), max(1, CELLS_AT_ONCE // vectors[0].size))
+        solved = in_parallel(lambda part: self._iterate(vectors[part], errors[part, None, None], None)[0], parts)
+        return self._products_from(vectors, np.concatenate(solved))
+
+    def squares(self, vector: np.ndarray, solved: np.ndarray) -> float:
+        """Return b'Pb in the same way, from an earlier solution."""
+        return self._products_from(vector[None], self._inward(solved[None])).item()
+
+    def shrunk(self, share: float) -> Self:
         """Return the projection with only a share of G."""
         other = copy(self)
         other._balance(share * self.genetic)
         return other
 
-    def _absorb_within_plants(self) -> None:
+    def _invert_within_plants(self, covariances: list[np.ndarray], flat: np.ndarray) -> None:
+        """Once for all the plants that have the same cells and weights."""
         grid = self.grid
-        within = sum(self.covariances[term][:, :, None] * scale * scale[:, None] for term, scale in grid.scales.items())
+        examples, kinds, counts = grid.kinds_of_plants
+        observed = grid.observed[:, examples]
+        within = flat[:, :, None] * (observed & observed[:, None])
+        for term, scales in grid.scales.items():
+            within += covariances[term][:, :, None] * scales[:, examples] * scales[:, None, examples]
         diagonal = np.diag_indices(len(within))
-        within[diagonal] += ~grid.observed
+        within[diagonal] += ~observed
         precisions, log_determinants = block_diagonal.invert(within)
-        precisions[diagonal] *= grid.observed
-        weighted = _flat(block_diagonal.times(precisions, grid.fixed))
-        normal = np.linalg.cholesky(weighted @ _flat(grid.fixed).T)
-        self.precisions = precisions.astype(grid.dtype)
-        self.mean_precision = precisions.mean(axis=2)
-        self._fixed_root = (np.linalg.inv(normal) @ weighted).astype(grid.dtype)
-        self._within_log_determinant = log_determinants.sum() + 2 * np.log(normal.diagonal()).sum()
+        precisions[diagonal] *= observed
+        self.precisions = precisions.astype(grid.dtype).take(kinds, axis=2)
+        self.mean_precision = precisions @ counts / len(kinds)
+        self._mean_error = np.linalg.inv(self.mean_precision)
+        self._within_log_determinant = log_determinants @ counts
+
+    def _absorb_fixed_effects(self) -> None:
+        """The precisions' own rows are W times the columns' indicators."""
+        grid = self.grid
+        weighted = block_diagonal.times(self.precisions, grid.slopes) if len(grid.slopes) else grid.slopes
+        with_means = weighted.sum(axis=2, dtype=float)
+        among_slopes = np.tensordot(weighted, grid.slopes, ((1, 2), (1, 2)))
+        normal = np.block([[self.mean_precision * len(grid.plants), with_means.T], [with_means, among_slopes]])
+        root = np.linalg.cholesky(normal)
+        self._weighted_fixed = flat(np.concatenate([self.precisions, weighted]) if len(weighted) else self.precisions)
+        self._fixed_whitening = np.linalg.inv(root)
+        self._within_log_determinant += 2 * np.log(root.diagonal()).sum()
 
     def _balance(self, genetic: np.ndarray) -> None:
-        grid = self.grid
         self.genetic = genetic
-        self._mean_error = np.linalg.inv(self.mean_precision)
-        by_direction = np.tensordot(self.genetic, grid.spectrum.values, (0, 0)) + self._mean_error[:, :, None]
-        self.balanced, log_determinants = block_diagonal.invert(by_direction)  # V_j^-1
+        by_direction = np.tensordot(genetic, self.values, (0, 0)) + self._mean_error[:, :, None]
+        self.balanced, log_determinants = block_diagonal.invert(by_direction)  # V_j^-1, with the tail's last
         log_ratios = log_determinants - np.linalg.slogdet(self._mean_error)[1]
-        self.balanced_log_determinant = float(self._within_log_determinant + log_ratios @ grid.spectrum.counts)
-        tail = self.balanced[:, :, -1:] * bool(grid.spectrum.counts[-1])
-        self._tail = tail[:, :, 0].astype(grid.dtype)
-        self._leading = np.ascontiguousarray(self.balanced[:, :, :-1] - tail, grid.dtype)
+        self.balanced_log_determinant = float(self._within_log_determinant + log_ratios @ self.grid.spectrum.counts)
+        shrinkage = (self._mean_error @ self.balanced).astype(self.grid.dtype)  # V_j^-1 M^-1
+        self._shrinkage = np.ascontiguousarray(shrinkage[:, :, :-1])
+        self._tail_shrinkage = shrinkage[:, :, -1].copy()
 
-    def balanced_times(self, vectors: np.ndarray) -> np.ndarray:
-        """Return the vectors times the balanced model's V^-1."""
-        spectrum = self.grid.spectrum
-        product = spectrum.restored(block_diagonal.times(self._leading, spectrum.rotated(vectors)))
-        return product + self._tail @ vectors if spectrum.counts[-1] else product
-
-    def balanced_products(self, vectors: np.ndarray) -> np.ndarray:
-        """Return the centred vectors' products with each other, under the balanced model's V^-1."""
-        spectrum = self.grid.spectrum
-        rotated = spectrum.rotated(vectors)
-        products = _flat(rotated) @ _flat(block_diagonal.times(self._leading, rotated)).T
-        return products + _flat(vectors) @ _flat(self._tail @ vectors).T if spectrum.counts[-1] else products
-
-    def lengths(self, vectors: np.ndarray) -> np.ndarray:
-        """Return roughly the length that each vector has under P."""
-        vectors = (vectors - vectors.mean(axis=2, keepdims=True)).astype(self.grid.dtype)
-        return np.sqrt(np.abs(_dots(vectors, self.balanced_times(vectors))))
-
-    def products(self, vectors: np.ndarray, error: float) -> np.ndarray:
-        """Return the vectors' products with each other under P, from solutions within this share of their lengths.
-
-        With x near Pb, (b - Gx)'W(b - Gx) + x'Gx is b'Pb but for the square of x's error, and is never negative.
-        """
-        duals = np.empty_like(vectors)
-        values = np.empty_like(vectors)
-        for some in blocks(len(vectors), max(1, CELLS_AT_ONCE // vectors[0].size)):
-            duals[some] = self.solve(vectors[some], error * self.lengths(vectors[some]), roughly=True)
-            values[some] = self._genetic_times(duals[some], roughly=True)
-        errors = vectors - values
-        return _flat(errors) @ _flat(self._weighted(errors)).T + _flat(duals) @ _flat(values).T
-
-    def solve(
-        self, vectors: np.ndarray, error: float | np.ndarray, start: np.ndarray | None = None, roughly: bool = False
-    ) -> np.ndarray:
-        """Return the vectors times P, each to within an `error` in V's norm. Empty cells are only that near zero.
-
-        `roughly` takes the kinships to be what their leading eigenvectors show, which is quicker for many plants.
-        """
-        vectors = vectors.astype(self.grid.dtype, copy=False)
-        if start is None:
-            solved = np.zeros_like(vectors)
-            residual = self._weighted(vectors)
+    def _iterate(
+        self, vectors: np.ndarray, error: float | np.ndarray, start: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return a and the equations' residual, in this projection's coordinates."""
+        if start is None or self.grid.splits_exactly:
+            residual = self._inward(self._weighted(vectors))
+            solved = np.zeros_like(residual)
         else:
-            solved = start.copy()
-            residual = self._weighted(vectors - self._genetic_times(start, roughly)) - start
+            solved = self._inward(start).copy()
+            residual = self._inward(self._weighted(vectors - self._outward(self._genetic_times(solved)))) - solved
         earlier: deque[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=KEPT_DIRECTIONS)
         for _ in range(MAX_ITERATIONS):
             self.on_step()
-            self.iterations += 1
             direction = self._preconditioned(residual)
-            values = self._genetic_times(direction, roughly)
-            image = direction + self._weighted(values)
-            remaining = np.abs(_dots(residual, values))
+            if self.grid.splits_exactly:
+                return direction, 0 * residual
+            values = self._genetic_times(direction)
+            if (np.abs(dots(residual, values)) <= error**2).all():
+                return solved, residual
+            image = direction + self._inward(self._weighted(self._outward(values)))
             for old_direction, old_values, old_image, old_length in earlier:
-                overlap = _dots(values, old_image) / old_length
+                overlap = dots(values, old_image) / old_length
                 direction -= overlap * old_direction
                 values -= overlap * old_values
                 image -= overlap * old_image
-            length = _dots(values, image)
+            length = dots(values, image)
             length[length <= 0] = np.inf  # nothing is left but rounding
-            step = _dots(residual, values) / length
+            step = dots(residual, values) / length
             solved += step * direction
             residual -= step * image
             earlier.append((direction, values, image, length))
-            if (remaining <= error**2).all() or self.grid.splits_exactly:
-                break
-        else:
-            self.converged = False
-        return solved + self._preconditioned(residual)  # G's inner product does not see what lies in its null space
+        self.converged = False
+        return solved, residual
 
-    def _preconditioned(self, residual: np.ndarray) -> np.ndarray:
-        return self.balanced_times(self._mean_error.astype(residual.dtype) @ residual)
+    def _products_from(self, vectors: np.ndarray, solved: np.ndarray) -> np.ndarray:
+        values = self._genetic_times(solved)
+        errors = vectors - self._outward(values)
+        return flat(errors) @ flat(self._weighted(errors)).T + flat(solved) @ flat(values).T
 
     def _weighted(self, vectors: np.ndarray) -> np.ndarray:
         """Times W."""
-        fixed_part = _flat(vectors) @ self._fixed_root.T @ self._fixed_root
-        return block_diagonal.times(self.precisions, vectors) - fixed_part.reshape(vectors.shape)
+        weighted = block_diagonal.times(self.precisions, vectors)
+        effects = flat(vectors) @ self._weighted_fixed.T @ self._fixed_whitening.T @ self._fixed_whitening
+        weighted -= (effects.astype(weighted.dtype) @ self._weighted_fixed).reshape(weighted.shape)
+        return weighted
 
-    def _genetic_times(self, vectors: np.ndarray, roughly: bool) -> np.ndarray:
-        """Times G."""
-        grid = self.grid
-        total = np.zeros_like(vectors)
-        for term, covariance, values in zip(grid.kinships, self.genetic, grid.spectrum.values, strict=True):
-            is_rough = roughly and grid.spectrum.counts[-1]
-            related = grid.spectrum.scaled(vectors, values) if is_rough else grid.related(term, vectors)
-            total += covariance.astype(grid.dtype) @ related
-        return total
+    @abstractmethod
+    def _inward(self, by_plant: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _outward(self, coordinates: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _genetic_times(self, coordinates: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _preconditioned(self, residual: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _finished(self, vectors: np.ndarray, solved: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        """Pb by plant. A last step of the preconditioner supplies what G's inner product does not see."""
 
 
-def _flat(vectors: np.ndarray) -> np.ndarray:
+class KinshipProjection(IterativeProjection):
+    """By plant, with the kinships themselves."""
+
+    @property
+    def flat_parts(self) -> np.ndarray:
+        return np.zeros(len(self.grid.kinships))
+
+    def related(self, term: int, vectors: np.ndarray) -> np.ndarray:
+        return self.grid.related(term, vectors)
+
+    def _inward(self, by_plant: np.ndarray) -> np.ndarray:
+        return by_plant
+
+    def _outward(self, coordinates: np.ndarray) -> np.ndarray:
+        return coordinates
+
+    def _genetic_times(self, coordinates: np.ndarray) -> np.ndarray:
+        terms = zip(self.grid.kinships, self.genetic.astype(self.grid.dtype), strict=True)
+        return np.sum([covariance @ self.related(term, coordinates) for term, covariance in terms], axis=0)
+
+    def _preconditioned(self, residual: np.ndarray) -> np.ndarray:
+        spectrum = self.grid.spectrum
+        rotated = spectrum.rotated(residual)
+        leading = block_diagonal.times(self._shrinkage, rotated) - self._tail_shrinkage @ rotated
+        return spectrum.restored(leading) + self._tail_shrinkage @ residual
+
+    def _finished(self, vectors: np.ndarray, solved: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        return solved + self._preconditioned(residual)
+
+
+class SpectralProjection(IterativeProjection):
+    """By eigenvector, with the kinships as their spectrum shows them. That is exact for the whole spectrum of one."""
+
+    @property
+    def flat_parts(self) -> np.ndarray:
+        return self.grid.spectrum.values[:, -1]
+
+    def related(self, term: int, vectors: np.ndarray) -> np.ndarray:
+        place = list(self.grid.kinships).index(term)
+        return self.grid.spectrum.scaled(vectors, self.values[place] + self.flat_parts[place])
+
+    def _inward(self, by_plant: np.ndarray) -> np.ndarray:
+        return self.grid.spectrum.rotated(by_plant)
+
+    def _outward(self, coordinates: np.ndarray) -> np.ndarray:
+        return self.grid.spectrum.restored(coordinates)
+
+    def _genetic_times(self, coordinates: np.ndarray) -> np.ndarray:
+        terms = zip(self.genetic.astype(self.grid.dtype), self.values[:, :-1].astype(self.grid.dtype), strict=True)
+        return np.sum([covariance @ coordinates * values for covariance, values in terms], axis=0)
+
+    def _preconditioned(self, residual: np.ndarray) -> np.ndarray:
+        return block_diagonal.times(self._shrinkage, residual)
+
+    def _finished(self, vectors: np.ndarray, solved: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        correction = self._preconditioned(residual)
+        if not self.grid.spectrum.has_tail:
+            return self._outward(solved + correction)
+        errors = vectors - self._outward(self._genetic_times(solved))
+        return self._weighted(errors) + self._outward(correction - residual)
+
+
+def flat(vectors: np.ndarray) -> np.ndarray:
+    """Return each vector as one row."""
     return vectors.reshape(len(vectors), -1)
 
 
-def _dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.vecdot(_flat(one), _flat(other))[:, None, None]
+def dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return each pair's inner product, shaped to scale vectors."""
+    return np.vecdot(flat(one), flat(other))[:, None, None]

@@ -10,7 +10,7 @@ import numpy as np
 
 from models.numerics.threads import blocks, in_parallel
 
-LEADING = 320  # eigenvectors, where not all are found
+LEADING = 256  # eigenvectors, where not all are found
 ROWS_AT_ONCE = 1024
 
 
@@ -35,6 +35,15 @@ class Spectrum:
         tail = (totals - values.sum(axis=1)) / left if left else np.zeros(len(kinships))
         return cls(vectors, np.column_stack([values, tail]).clip(0), np.append(np.ones(len(vectors)), left))
 
+    @property
+    def has_tail(self) -> bool:
+        return bool(self.counts[-1])
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the kinships are just what this shows of them."""
+        return len(self.values) == 1 and not self.has_tail
+
     def rotated(self, by_plant: np.ndarray) -> np.ndarray:
         """Return the coordinates along the eigenvectors."""
         return product(by_plant, self.vectors.T)
@@ -57,7 +66,7 @@ def product(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         image = rows @ matrix
     else:
         image = np.hstack(in_parallel(lambda strip: rows @ matrix[:, strip], strips))
-    return image.reshape(*vectors.shape[:-1], -1)
+    return image.reshape(*vectors.shape[:-1], matrix.shape[1])
 
 
 def _all(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
