@@ -17,9 +17,12 @@ from models.base.errors import DataError
 from models.base.record import Record
 from models.genotypes.plants import Plants
 from models.methods.gblup import JointGblupFit
+from models.numerics.tiny import TINY
 from models.prediction.held_out_cells import HeldOutCells
 from models.prediction.predictions import ByEnvironment
+from models.training.column_fits import PooledFit
 from models.training.joint import JointFit
+from models.training.reference import full_self_kinship
 
 LONGEST_QUOTED = 60  # characters of a mistaken name that a refusal repeats
 
@@ -77,22 +80,26 @@ class Environments(Record, tag="environments"):
     def even_shares(self) -> np.ndarray:
         return np.full(len(self.names), 1 / len(self.names))
 
-    def figures(self, aim: Aim, plants: Plants, marker_variances: np.ndarray) -> ByEnvironment:
-        """Return the plants' figures in the environments that have a share of the aim."""
+    def figures(self, aim: Aim, plants: Plants, marker_variances: np.ndarray) -> tuple[ByEnvironment, np.ndarray]:
+        """Return the plants' figures in the environments that have a share of the aim, and its reliabilities."""
         chosen = np.flatnonzero(aim.shares)
-        aims = np.vstack([np.eye(len(self.names))[chosen], aim.shares])
+        shares = aim.shares[chosen]
+        aims = np.vstack([np.eye(len(self.names))[chosen], aim.shares])  # each environment, and then their mean
+        covariances = aims @ self.gblup.genetic_covariance @ aims.T
+        variances = covariances.diagonal()
         values = aim.fit.predict_columns(plants)
         reliabilities = self.gblup.reliabilities(plants, marker_variances, aims)
         stabilities = None
         if len(chosen) > 1:
-            own_kinships = plants.self_kinship() + plants.unknown_total(marker_variances) / plants.population.scale
-            variances = np.vecdot(aims @ self.gblup.genetic_covariance, aims)
-            errors = own_kinships[:, None] * variances * (1 - reliabilities)
-            unseen = np.maximum(errors[:, :-1] @ aim.shares[chosen] - errors[:, -1], 0)
+            errors = full_self_kinship(plants, marker_variances)[:, None] * variances * (1 - reliabilities)
+            unseen = np.maximum(errors[:, :-1] @ shares - errors[:, -1], 0)
             ecovalences = self._predicted_ecovalences(aim, plants, values) + unseen
-            stabilities = np.sqrt(ecovalences / (1 - aim.shares @ aim.shares))
+            stabilities = np.sqrt(ecovalences / (1 - shares @ shares))
+        if isinstance(aim.fit, PooledFit):  # it knows an environment only through its correlation with the mean
+            correlations = covariances[-1] / np.maximum(np.sqrt(variances) * np.sqrt(variances[-1]), TINY)
+            reliabilities = reliabilities[:, -1:] * correlations**2
         names = [self.names[number] for number in chosen]
-        return ByEnvironment(names, values[:, chosen], reliabilities[:, :-1], stabilities)
+        return ByEnvironment(names, values[:, chosen], reliabilities[:, :-1], stabilities), reliabilities[:, -1]
 
     def _predicted_ecovalences(self, aim: Aim, plants: Plants, values: np.ndarray) -> np.ndarray:
         """The errors are GBLUP's. So a fit that shows less than GBLUP does, as one that pools, gets GBLUP's figure."""

@@ -25,7 +25,7 @@ from models.prediction.environments import Aim, Environments
 from models.prediction.fractions import doubting_fractions, has_whole_calls
 from models.prediction.gaps import Imputation, impute_candidates, imputer_of, known_share
 from models.prediction.held_out_cells import HeldOutCells
-from models.prediction.predictions import ByEnvironment, Predictions
+from models.prediction.predictions import Predictions
 from models.training.column_fits import PooledFit
 from models.training.contract import Fit
 from models.training.joint import JointFit
@@ -147,10 +147,6 @@ class Predictor(Record, tag="trained_model"):
     def pools_environments(self) -> bool:
         """Whether its environments differ only in their levels, as they do for a method that cannot model them."""
         return self.environments is not None and isinstance(self._aim.fit, PooledFit)
-
-    def by_environment(self, plants: Plants) -> ByEnvironment | None:
-        """Return the plants' figures in each environment of the model or its aim, if it has any."""
-        return self.environments.figures(self._aim, plants, self.panel.variances) if self.environments else None
 
     @cached_property
     def marker_effects(self) -> dict[str, np.ndarray]:
@@ -330,10 +326,15 @@ class Predictor(Record, tag="trained_model"):
 
     def _predictions(self, ids: list[str], plants: Plants, rates: np.ndarray, reasons: dict[int, str]) -> Predictions:
         forecast = self.fit.forecast(plants)
+        by_environment = None
+        if self.environments:
+            by_environment, reliabilities = self.environments.figures(self._aim, plants, self.panel.variances)
+        else:
+            reliabilities = self.uncertainty.reference.reliabilities(plants, self.panel.variances)
         columns = {
             "value": forecast.values,
             "breeding_value": self.breeding_values(plants),
-            "reliability": self.uncertainty.reference.reliabilities(plants, self.panel.variances),
+            "reliability": reliabilities,
         }
         if forecast.intervals is not None:
             columns["value_low"], columns["value_high"] = forecast.intervals.T
@@ -343,7 +344,7 @@ class Predictor(Record, tag="trained_model"):
             columns["probability_resistant"] = self.calibration.probabilities(merits, self._value_variances(plants))
             if by_score and self.resistant_scores:
                 by_score = _calibrated_scores(by_score, self.resistant_scores, columns["probability_resistant"])
-        return Predictions(ids, rates, columns, by_score or {}, reasons, self.by_environment(plants))
+        return Predictions(ids, rates, columns, by_score or {}, reasons, by_environment)
 
     def _reasons(self, plants: Plants, rates: np.ndarray) -> dict[int, str]:
         """Return, by row, why a candidate gets no value."""

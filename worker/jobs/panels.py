@@ -8,7 +8,7 @@ from statistics import mean
 import numpy as np
 
 from app.features.models.schemas import ModelView
-from app.features.panels.job import PANEL, admit_panel, method_of, panel_models, without_scores
+from app.features.panels.job import PANEL, admit_panel, panel_models, without_scores
 from app.features.panels.schemas import PanelMarker, PanelModel, PanelRequest, PanelResult
 from app.features.trainings.schemas import TrainingRequest
 from app.jobs.queue import Work
@@ -107,7 +107,7 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
     training = replace(training, seed=request.seed)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
     trait = training.column_names.index(view.trait.name) if is_of_traits(training) else None
-    return ScoredPlants(cohort.ids, predictor, training, method_of(view), cohort.splits, held_out, peaks, trait)
+    return ScoredPlants(cohort.ids, predictor, training, view.trained_with(), cohort.splits, held_out, peaks, trait)
 
 
 def _trained_on(
@@ -120,7 +120,7 @@ def _trained_on(
         cohort = load_cohort(context, request, genotypes, lambda sizes, given_folds: None)
         return cohort, cohort.training, peaks_of(cohort)
     whole, parts = load_traits(context, request, genotypes, lambda sizes, given_folds: None)
-    if method_of(view).models_columns:
+    if view.trained_with().models_columns:
         return whole, cells_of(whole, parts), peaks_of_traits([peaks_of(part.cohort) for part in parts])
     own = next(part for part in parts if part.cohort.trait.name == view.trait.name)
     return own.cohort, own.training, peaks_of(own.cohort)

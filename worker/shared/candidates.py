@@ -19,10 +19,6 @@ from models.trials.several_traits import about_trait
 LONGEST_ID = 200  # a sheet pads every cell of a column to its longest
 
 NOT_AIMED = Notice("trait_without_environments", "Its model has no environments, so it counts alike for any aim.")
-POOLED = Notice(
-    "environments_pooled",
-    "Its model pools the environments, so it ranks plants alike for any aim. Use the training's gblup or auto model.",
-)
 
 
 @dataclass(frozen=True)
@@ -69,8 +65,6 @@ def score_models(
         causes = list(head.warnings)
         if goal.environments and not predictor.environments:
             causes.append(NOT_AIMED)
-        if predictor.aim and predictor.pools_environments:
-            causes.append(POOLED)
         warnings = [about_trait(name, cause) for cause in causes]
         scored.append(ScoredModel(model, trait, warnings))
     return scored

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from app.features.models.aims import checked_aim
 from app.features.models.schemas import Effect, ModelView
 from app.formats.decoding.marker_map import with_unit_of_format
 from app.http.context import TheStore
@@ -15,7 +16,6 @@ from app.store.rows import Rows
 from models.breeding.overlap import Overlap, overlaps
 from models.breeding.qtl import near_qtl
 from models.genotypes.map_units import MapUnit
-from models.prediction.environments import aim_of, without_environments
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -55,20 +55,10 @@ def get_effects(
     """Marker effects. A model that has none of its own gives those of GBLUP on the same plants."""
     model = find_model(store, id)
     predictor = predictor_of(store, model)
+    view = ModelView.of(model)
     if environment is not None:
-        if not predictor.environments:
-            raise without_environments(id, "environment")
-        shares = aim_of([environment], predictor.environments.names, id, "environment")
-        if predictor.pools_environments:
-            raise Refusal(
-                422,
-                "environments_pooled",
-                "{model!r} pools the environments, so it has one effect a marker. Leave out `environment`, or use the "
-                "training's gblup or auto model.",
-                model=id,
-            )
-        predictor = predictor.aimed_at(shares)
-    understood = ModelView.of(model).provenance.genotypes.understood
+        predictor = predictor.aimed_at(checked_aim(view, [environment], "environment"))
+    understood = view.provenance.genotypes.understood
     markers = with_unit_of_format(predictor.panel.markers, understood)
     columns = {
         "marker": markers.names,

@@ -1,12 +1,14 @@
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from app.features.datasets.schemas import Source
 from app.http.views import View
 from models.base.notices import NoticeText, Warned
 from models.genotypes.panel import QualityControl
+from models.methods import POOLED, GenomicMethod
 from models.prediction.gaps import Imputation
+from models.training.contract import Method
 from models.trials.adjustment import Components
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
@@ -76,6 +78,12 @@ class ModelView(JointFigures, View, Warned):
     validation: Validated | None = Field(None, description="The question that `metrics` answer")
     pooled: bool = Field(False, description="The yardstick that gives a plant one merit in all environments")
     provenance: Provenance
+
+    def trained_with(self) -> Method:
+        """Return its method, with the parameters that it was given."""
+        if self.pooled:
+            return POOLED
+        return TypeAdapter(GenomicMethod).validate_python({"name": self.method, **self.parameters})
 
 
 class Effect(BaseModel):

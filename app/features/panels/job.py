@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from pydantic import TypeAdapter
-
 from app.features.models.schemas import ModelView
 from app.features.panels.schemas import PanelRequest, PanelResult
 from app.jobs.estimates import loaded_bytes
@@ -15,11 +13,10 @@ from app.store.tables import Lane, Model
 from models.base.errors import DataError
 from models.base.notices import Notice
 from models.imputation.imputer import imputer_cost
-from models.methods import BASELINE, POOLED, GenomicMethod
+from models.methods import BASELINE
 from models.numerics.cost import Cost, Sizes
 from models.panels.choice import choice_cost
 from models.prediction.costs import fit_cost
-from models.training.contract import Method
 from models.training.mixed_fit import products_cost
 
 BYTES_PER_HELD_OUT_CALL = 10  # as it is sent, imputed and predicted from
@@ -52,13 +49,6 @@ def without_scores(model: Model, cause: Notice) -> DataError:
     )
 
 
-def method_of(view: ModelView) -> Method:
-    """Return the method that a model was trained with."""
-    if view.pooled:
-        return POOLED
-    return TypeAdapter(GenomicMethod).validate_python({"name": view.method, **view.parameters})
-
-
 def admit_panel(budget: Budget, request: PanelRequest, models: Sequence[Model], folds: int = LEAST_FOLDS) -> None:
     """Refuse a panel that would pass the budget. Every model is fitted, and takes part in a choice, in each fold."""
     largest = max([request.count, *request.other_sizes])
@@ -76,7 +66,7 @@ def admit_panel(budget: Budget, request: PanelRequest, models: Sequence[Model], 
         if not request.skip_validation:
             kept = kept.beside(Cost(bytes=view.plants * view.markers)).beside(products_cost(sizes))
             held_out = Cost(bytes=BYTES_PER_HELD_OUT_CALL * view.plants * view.markers / folds)
-            fits = fit_cost(method_of(view), sizes) + fit_cost(BASELINE, sizes)
+            fits = fit_cost(view.trained_with(), sizes) + fit_cost(BASELINE, sizes)
             fold = fold.beside(
                 fits + choice_cost(sizes, min(largest, view.markers)) + imputer_cost(sizes).beside(held_out)
             )

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from app.features.models.aims import checked_aim
 from app.features.models.schemas import ModelView
 from app.features.predictions.job import count_candidates, scoring_bytes
 from app.features.selections.schemas import Criterion, Goal, SelectionRequest, SelectionResult
@@ -18,7 +19,7 @@ from app.store.models import find_model
 from app.store.summaries import size_of
 from app.store.tables import Dataset, Lane, Model, Product
 from models.base.errors import DataError
-from models.prediction.environments import aim_of, without_environments
+from models.prediction.environments import without_environments
 
 
 def check_goal(store: Store, goal: Goal) -> tuple[Dataset, list[Model]]:
@@ -53,13 +54,8 @@ def check_aims(goal: Goal, models: list[Model]) -> list[np.ndarray | None]:
 
 
 def _shares(goal: Goal, criterion: Criterion, view: ModelView) -> np.ndarray | None:
-    if not view.environments:
-        if criterion.environments:
-            raise without_environments(criterion.model, "environments")
-        return None
-    wanted = criterion.environments or goal.environments
-    names = [environment.name for environment in view.environments]
-    return aim_of(wanted, names, criterion.model, "environments") if wanted else None
+    wanted = criterion.environments or (goal.environments if view.environments else None)
+    return checked_aim(view, wanted, "environments") if wanted else None
 
 
 def _ranking_bytes(inputs: Sequence[Product]) -> float:

@@ -80,6 +80,12 @@ def test_a_prediction_has_each_environment_in_json_and_in_csv(api, predicted, ke
         assert table[f"reliability in {site}"].astype(float).tolist() == reliabilities[site].tolist()
 
 
+def test_a_pooled_model_is_less_reliable_where_the_race_differs(api, by_method):
+    rows = api.score(by_method["pooled"], SEEDLINGS, trust_coding=True)["predictions"]
+    stated = by_site(rows, "environment_reliabilities").mean()
+    assert (stated - by_site(rows).corrwith(TRUTH) ** 2).abs().max() < 0.15
+
+
 def test_gaps_are_imputed_and_a_blank_plant_gets_no_figures(api, model, predicted):
     panel = SEEDLINGS.iloc[:, ::5].copy()
     panel.iloc[0] = np.nan
@@ -135,12 +141,14 @@ def test_an_aim_that_cannot_be_met_is_refused_or_named(api, by_method, model, pl
             (model, {"North": 0}, "above 0"),
             (model, ["North", "North"], "once"),
             (plain, ["North"], "not trained by environment"),
+            (by_method["elm"], ["North"], "pools"),
+            (by_method["pooled"], ["North"], "pools"),
         ]:
             request = goal(seedlings, {"model": used}, environments=environments, count=2)
             assert cause in problem(api.post(path, json=request), 422)
-    selection, _ = ranking(api, goal(seedlings, {"model": by_method["elm"]}, {"model": plain}, environments=["North"]))
+    selection, _ = ranking(api, goal(seedlings, {"model": model}, {"model": plain}, environments=["North"]))
     causes = {notice["fields"].get("cause", {}).get("code") for notice in selection["notices"]}
-    assert causes >= {"environments_pooled", "trait_without_environments"}
+    assert "trait_without_environments" in causes
 
 
 def test_a_cross_plan_is_that_of_a_model_of_the_site(api, model, seedlings, predicted):
