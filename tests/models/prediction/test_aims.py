@@ -60,14 +60,14 @@ def test_an_aim_is_the_weighted_mean_of_its_environments():
 
 def test_stability_is_the_true_one_on_average_and_strangers_do_not_look_stable():
     stated, shrunken, true = [], [], []
-    for seed in range(6):
+    for seed in range(20):
         predictor, candidates, truth = simulated(seed)
         by_site = predictor.score(candidates, TRUSTED)[0].by_environment
         stated.append(by_site.stabilities**2)
         shrunken.append((by_site.values - predictor.environments.levels).var(axis=1, ddof=1))
         true.append(truth.var(axis=1, ddof=1))
     for group in slice(150), slice(150, None):
-        assert np.mean(np.array(stated)[:, group]) == pytest.approx(np.mean(np.array(true)[:, group]), rel=0.2)
+        assert np.mean(np.array(stated)[:, group]) == pytest.approx(np.mean(np.array(true)[:, group]), rel=0.15)
     assert np.mean(np.array(shrunken)[:, 150:]) < 0.5 * np.mean(np.array(true)[:, 150:])
     assert np.corrcoef(np.ravel(stated), np.ravel(true))[0, 1] > 0.2
 
