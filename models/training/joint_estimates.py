@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 
 from models.base.notices import Notice
 from models.fitting.mixed.structure_choice import FEW_CELLS
-from models.numerics.tiny import TINY
 from models.training.joint import ColumnEstimates, ComparedStructure, Covariances, JointEstimates
 from models.training.joint_mixed_fit import JointMixedFit, correlations_of
 
@@ -93,25 +92,35 @@ class JointReport:
 
     def _covariances(self, name: str, is_estimable: np.ndarray | bool = True) -> Covariances:
         term = self.fit.estimated[name]
-        variances = term.matrix.diagonal().clip(TINY)
         correlations = correlations_of(term.matrix)
-        relative = term.derivatives / np.sqrt(np.outer(variances, variances)).clip(TINY)
-        of_variances = relative.diagonal(0, 1, 2)
-        slopes = relative - correlations * (of_variances[:, :, None] + of_variances[:, None, :]) / 2
-        errors = self.fit.errors(term, slopes)
+        errors = self._genetic_correlation_errors() if name == "additive" else term.correlation_errors()
         varies = ~self._is_zero(name)
         is_known = is_estimable & np.outer(varies, varies)
         has_error = is_estimable & np.outer(~self._borrows, ~self._borrows)
         is_inside = np.abs(correlations) < 1 - BOUNDARY
-        is_own = np.eye(len(variances), dtype=bool)
+        is_own = np.eye(len(varies), dtype=bool)
         np.fill_diagonal(correlations, 1)
         np.fill_diagonal(errors, 0)
         return Covariances(
             covariances=term.matrix.tolist(),
-            covariance_errors=_rows(self.fit.errors(term, term.derivatives), has_error),
+            covariance_errors=_rows(term.errors(), has_error),
             correlations=_rows(correlations, is_known | is_own),
             correlation_errors=_rows(errors.clip(max=1), is_known & has_error & is_inside | is_own),
         )
+
+    def _genetic_correlation_errors(self) -> np.ndarray:
+        """The chosen structure's, widened as far as richer ones nearly won (Buckland, Burnham and Augustin 1997)."""
+        choice = self.fit.choice
+        chosen = self.fit.estimated["additive"]
+        aics = np.array([each.aic for each in choice.compared])
+        place = int(aics.argmin())
+        weights = np.exp((aics[place] - aics[place:]) / 2)
+        errors = [chosen.correlation_errors()]
+        for each in choice.compared[place + 1 :]:
+            richer = self.fit.estimated_by(each)["additive"]
+            distances = correlations_of(richer.matrix) - correlations_of(chosen.matrix)
+            errors.append(np.hypot(richer.correlation_errors().clip(max=1), distances))
+        return np.sqrt(np.average(np.square(errors), axis=0, weights=weights))
 
     @cached_property
     def _groups(self) -> np.ndarray:

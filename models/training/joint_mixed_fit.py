@@ -14,26 +14,51 @@ from models.fitting.mixed.column_model import ColumnModel
 from models.fitting.mixed.column_solution import ColumnSolution
 from models.fitting.mixed.model import FixedTerms, IndependentPlants, MarkerKinship, MixedModel, RandomTerm
 from models.fitting.mixed.solver import GENETIC_FLOOR, RESIDUAL_FLOOR
-from models.fitting.mixed.structure_choice import FEW_CELLS, Choice, EnvironmentSearch, fit_traits, shared_plants
+from models.fitting.mixed.structure_choice import (
+    FEW_CELLS,
+    Candidate,
+    Choice,
+    EnvironmentSearch,
+    fit_traits,
+    shared_plants,
+)
 from models.fitting.mixed.structures import sharing_among
 from models.genotypes.plants import Plants
 from models.numerics.cost import Cost, Sizes
 from models.numerics.tiny import TINY
 from models.training.contract import Training
+from models.training.estimation_loss import EstimationLoss
 from models.training.joint_reference import JointReference, KinshipBasis
 from models.training.mixed_fit import SPARE_PLANTS
 
+ERROR_DRAWS = 48
 FEW_CARRIERS = 3  # of a known marker's rarer calls. An environment with fewer takes its effect from the others
 SPREAD_OF_CARRIERS = 0.75 * FEW_CARRIERS  # their least sum of squares
 
 
 @dataclass(frozen=True)
 class TermCovariance:
-    """A term's covariance among the columns, and how it moves with all of the model's parameters."""
+    """A term's covariance among the columns, and how it moves with the term's parameters."""
 
     matrix: np.ndarray
-    derivatives: np.ndarray  # by its own parameters
-    parameters: slice  # their places among the model's
+    derivatives: np.ndarray
+    parameter_covariance: np.ndarray
+
+    def errors(self) -> np.ndarray:
+        """Return the covariances' standard errors."""
+        return self._errors(self.derivatives)
+
+    def correlation_errors(self) -> np.ndarray:
+        """Return the correlations' standard errors."""
+        deviations = np.sqrt(self.matrix.diagonal())
+        relative = self.derivatives / np.outer(deviations, deviations).clip(1e-100)
+        of_variances = relative.diagonal(0, 1, 2)
+        return self._errors(
+            relative - correlations_of(self.matrix) * (of_variances[..., None] + of_variances[:, None]) / 2
+        )
+
+    def _errors(self, slopes: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.abs(np.sum(np.tensordot(self.parameter_covariance, slopes, 1) * slopes, axis=0)))
 
 
 @dataclass(frozen=True)
@@ -122,7 +147,10 @@ class JointMixedFit:
     @cached_property
     def estimated(self) -> dict[str, TermCovariance]:
         """REML's covariances, by term and with the residual's last."""
-        fit = self.choice.chosen
+        return self.estimated_by(self.choice.chosen)
+
+    def estimated_by(self, fit: Candidate) -> dict[str, TermCovariance]:
+        """Return the covariances of any fit that was compared."""
         units = np.outer(self._units, self._units)
         estimated = {}
         end = 0
@@ -130,14 +158,10 @@ class JointMixedFit:
             places = slice(end, end + form.size)
             parameters = fit.maximum.point.variances[places]
             derivatives = units * form.derivatives(parameters)
-            estimated[name] = TermCovariance(units * form.matrix(parameters), derivatives, places)
+            covariance = fit.maximum.covariance[places, places]
+            estimated[name] = TermCovariance(units * form.matrix(parameters), derivatives, covariance)
             end = places.stop
         return estimated
-
-    def errors(self, term: TermCovariance, derivatives: np.ndarray) -> np.ndarray:
-        """Return the standard errors of figures with these derivatives by the term's parameters."""
-        covariance = self.choice.chosen.maximum.covariance[term.parameters, term.parameters]
-        return np.sqrt(np.abs(np.sum(np.tensordot(covariance, derivatives, 1) * derivatives, axis=0)))
 
     @cached_property
     def sizes(self) -> dict[str, np.ndarray]:
@@ -200,7 +224,27 @@ class JointMixedFit:
         weights[:, self.present] = self.weights
         grid = self.model.grid
         basis = KinshipBasis.of(grid.kinships[0], None if self.dominance else grid.spectrum)
-        return JointReference(plants, weights, genetic, unexplained, residual, basis)
+        loss = self._estimation_loss(basis) if self.present.all() and not self.among_traits else None
+        return JointReference(plants, weights, genetic, unexplained, residual, basis, loss)
+
+    def _estimation_loss(self, basis: KinshipBasis) -> EstimationLoss:
+        """Empty cells count as more noise in all. Traits need none, as their correlations are shrunken."""
+        values, vectors = np.linalg.eigh(self.choice.chosen.maximum.covariance)
+        signs = np.random.default_rng(0).choice([-1, 1], (ERROR_DRAWS, len(values)))
+        draws = signs * np.sqrt(values.clip(0)) @ vectors.T
+        ends = np.cumsum([len(term.derivatives) for term in self.estimated.values()])
+        stacks = {
+            name: np.concatenate([[term.matrix], np.tensordot(errors, term.derivatives, 1)])
+            for (name, term), errors in zip(self.estimated.items(), np.split(draws, ends[:-1], axis=1), strict=True)
+        }
+        genetic = stacks.pop("additive")
+        noise = np.sum([stack * self._pair_sizes(name) for name, stack in stacks.items()], axis=0)
+        noise *= 1 + np.diag(len(self.weights) / self.counts - 1)
+        others = len(self.weights) - len(basis.values)
+        return EstimationLoss.of(np.append(basis.values, np.full(others, basis.other_sum / others)), genetic, noise)
+
+    def _pair_sizes(self, name: str) -> np.ndarray:
+        return np.sqrt(np.outer(self.sizes[name], self.sizes[name]))
 
     @cached_property
     def _plain_means(self) -> np.ndarray:
@@ -241,23 +285,24 @@ class JointMixedFit:
         return np.hstack([np.zeros((len(self.column), 0)), *parts])
 
     def _shrunken(self) -> dict[str, np.ndarray]:
-        """Each pair's genetic and residual correlations, moved toward their phenotypic one as far as they are in doubt.
+        """Each genetic covariance, moved toward that at which the less heritable trait learns nothing.
 
-        A phenotypic correlation is far better known, and a chance departure from it costs accuracy (Meyer and
-        Kirkpatrick 2010). The share moved is the garrote's (Breiman 1995), at a threshold that rises with the traits.
+        The phenotypic covariances are far better known, and stay (Meyer and Kirkpatrick 2010). The share moved is the
+        garrote's (Breiman 1995), at a threshold that rises with the number of traits.
         """
         additive = self.estimated["additive"]
-        parts = [term.matrix * np.sqrt(np.outer(*[self.sizes[name]] * 2)) for name, term in self.estimated.items()]
-        phenotypic = correlations_of(np.sum(parts, axis=0)) * (self.shared > 0)
-        departures = additive.matrix - _with_correlations(additive.matrix, phenotypic)
-        threshold = 2 * np.log(len(phenotypic)) * self.errors(additive, additive.derivatives) ** 2
-        moved = threshold / np.maximum(departures**2, threshold).clip(TINY)
-        shrunken = {}
-        for name, floor in {"additive": GENETIC_FLOOR, "residual": RESIDUAL_FLOOR}.items():
-            matrix = self.estimated[name].matrix
-            values, vectors = np.linalg.eigh((1 - moved) * correlations_of(matrix) + moved * phenotypic)
-            shrunken[name] = _with_correlations(matrix, correlations_of(vectors * values.clip(floor) @ vectors.T))
-        return shrunken
+        size = self._pair_sizes("additive")
+        phenotypic = np.sum([term.matrix * self._pair_sizes(name) for name, term in self.estimated.items()], axis=0)
+        heritabilities = (additive.matrix * size / phenotypic.diagonal()).diagonal()
+        neutral = np.minimum.outer(heritabilities, heritabilities) * phenotypic * (self.shared > 0) / size
+        departures = additive.matrix - neutral
+        threshold = 2 * np.log(len(phenotypic)) * additive.errors() ** 2
+        moves = departures * threshold / np.maximum(departures**2, threshold).clip(TINY)
+        residual = self.estimated["residual"].matrix + moves * size / self._pair_sizes("residual")
+        return {
+            "additive": _definite(additive.matrix - moves, GENETIC_FLOOR),
+            "residual": _definite(residual, RESIDUAL_FLOOR),
+        }
 
 
 def joint_cost(sizes: Sizes) -> Cost:
@@ -273,6 +318,8 @@ def correlations_of(covariances: np.ndarray) -> np.ndarray:
     return np.clip(covariances / np.outer(deviations, deviations).clip(TINY), -1, 1)
 
 
-def _with_correlations(covariances: np.ndarray, correlations: np.ndarray) -> np.ndarray:
+def _definite(covariances: np.ndarray, floor: float) -> np.ndarray:
+    """With the same variances, and correlations whose eigenvalues are raised to the floor."""
     deviations = np.sqrt(covariances.diagonal())
-    return correlations * np.outer(deviations, deviations)
+    values, vectors = np.linalg.eigh(correlations_of(covariances))
+    return correlations_of(vectors * values.clip(floor) @ vectors.T) * np.outer(deviations, deviations)

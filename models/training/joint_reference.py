@@ -23,6 +23,7 @@ from models.genotypes.plants import Plants
 from models.numerics import cholesky
 from models.numerics.threads import blocks
 from models.numerics.tiny import TINY
+from models.training.estimation_loss import EstimationLoss
 from models.training.reference import ROWS_AT_ONCE, EffectCovariance, TrainingPlants, full_self_kinship
 
 MOST_VECTORS = 1000  # of a kinship, that are kept
@@ -75,6 +76,7 @@ class JointReference(Record, tag="joint_reference"):
     unexplained: np.ndarray  # the covariance of a plant's own merit and dominance, which more records do not lessen
     residual: np.ndarray
     basis: KinshipBasis
+    loss: EstimationLoss | None = None
 
     def aimed_at(self, aim: np.ndarray) -> "AimedReference":
         """Return the reference of this weighted sum of the columns."""
@@ -149,6 +151,7 @@ class FlattenedModel:
         plants, columns = reference.weights.shape
         values = reference.basis.values
         self.eigenvalues = values
+        self.loss = reference.loss
         self.other_typical = reference.basis.other_typical
         self.basis = reference.basis.vectors
         most_weights = np.where(reference.weights.any(axis=0), reference.weights.max(axis=0), 1)
@@ -173,6 +176,8 @@ class FlattenedModel:
         """Return what kinships explain for this aim, as a share of its variance."""
         weights = np.array(aim) * self.units
         weights /= np.sqrt(max(weights @ self.genetic @ weights, TINY))
+        if self.loss:
+            weights *= np.sqrt(self.loss.share_kept(np.array(aim)))
         covariances = (self.genetic @ weights).astype(np.float32)
         pulls = self.information @ covariances
         by_plant = pulls @ covariances

@@ -37,6 +37,7 @@ def test_predictions_reliabilities_and_effects_errors_are_the_dense_formulas(tra
     simulated = trial(uniform(3, 0.6) * np.outer([1, -3, 9], [1, -3, 9]), uniform(3, 0.3) * np.outer(*[[1, 3, 9]] * 2))
     training = simulated.training(patchy(3), traits)
     fit = Gblup().fit(training)
+    fit = replace(fit, joint_reference=replace(fit.joint_reference, loss=None))
     reference = fit.joint_reference
     projection, plant, column = dense_projection(reference)
     by_marker = reference.plants.centred()[plant].T / PLANTS.population.scale
@@ -69,6 +70,23 @@ def test_reliabilities_stay_near_the_exact_ones_when_few_effects_are_solved_for(
     errors = reference.reliabilities(PLANTS, np.ones(PLANTS.markers), AIMS) - exact
     assert abs(errors.mean()) < 0.01
     assert errors.std() < 0.02
+
+
+def test_correlations_their_errors_and_reliabilities_are_true_to_simulations():
+    genetic = np.array([[1, 0.7, -0.2], [0.7, 1, 0.2], [-0.2, 0.2, 1]])
+    pairs = np.triu_indices(3, 1)
+    misses, errors, stated, true = [], [], [], []
+    for seed in range(20):
+        simulated = trial(genetic, 0.5 * uniform(3, 0.3), seed)
+        fit = Gblup().fit(simulated.training(patchy(3) > 0))
+        misses.append((correlations(fit) - genetic)[pairs])
+        errors.append(np.array(fit.estimates.genetic.correlation_errors, float)[pairs])
+        stated.append(fit.reliabilities(PLANTS, np.ones(PLANTS.markers), np.eye(3)))
+        squares = (PLANTS.centred() @ fit.additive - simulated.truth) ** 2
+        true.append(1 - squares / PLANTS.self_kinship()[:, None])
+    assert abs(np.mean(misses)) < 0.06
+    assert np.std(misses) / np.nanmean(errors) == pytest.approx(1, abs=0.3)
+    assert np.mean(stated) == pytest.approx(np.mean(true), abs=0.03)
 
 
 def test_the_data_choose_the_structure():
