@@ -8,6 +8,7 @@ know, so they are scaled to the precision that their cells really have.
 import numpy as np
 
 from models.fitting.mixed.iterative_projection import IterativeProjection, flat
+from models.fitting.mixed.spectrum import centred
 from models.numerics import block_diagonal
 
 
@@ -23,7 +24,7 @@ def balanced_products(
     rotated = np.zeros((*within.shape[:2], len(spectrum.vectors)), grid.dtype)
     is_used = within.any(axis=2)
     rotated[is_used] = spectrum.rotated(within[is_used])
-    images = np.array([image - image.mean(axis=1, keepdims=True) for _, image in genetic])
+    images = centred(np.array([image for _, image in genetic]))
     rotated_images = spectrum.rotated(images)
 
     def with_genetic(coordinates: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The mixed model across columns: V = sum(Sigma_k[c, c'] K_k[i, i']) + R[c, c'] [i = i'] / sqrt(w w')."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -96,7 +96,9 @@ class ColumnModel:
         solution.variances = parameters
         if not precise:
             solution.log_likelihood = last.solution.log_likelihood
-            return replace(maximum, point=solution)
+            return Maximum(
+                solution, maximum.covariance, maximum.at_floor, maximum.converged and last.solution.converged
+            )
         return Maximum(solution, ascent.covariance(last), maximum.at_floor, maximum.converged and solution.converged)
 
     def _stages(self, precise: bool, parameters: int) -> list[tuple[bool, float]]:

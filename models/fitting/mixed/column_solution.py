@@ -99,14 +99,17 @@ class ColumnSolution(ABC):
 
     @cached_property
     def _fixed_effects(self) -> tuple[np.ndarray, np.ndarray]:
-        effects = sum(self._effects(term, matrix) for term, matrix in enumerate(self.covariances))
-        return self.grid.fixed_effects(self.grid.spread(self.grid.cells.value) - effects)
+        """They give what V Py leaves of y. A spectrum lacks the kinships' means, so it cannot serve here."""
+        grid = self.grid
+        effects = [self.covariances[term] @ grid.related(term, self.dual) for term in grid.kinships]
+        effects += [self.covariances[term] @ (self.dual * scales) * scales for term, scales in grid.scales.items()]
+        return grid.fixed_effects(grid.spread(grid.cells.value) - sum(effects))
 
     def _working_vectors(self, derivatives: list[np.ndarray], terms: Iterable[int]) -> np.ndarray:
         return np.concatenate([self._effects(term, derivatives[term]) for term in terms])
 
     def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
-        return vectors @ self.grid.kinships[term]
+        return self.grid.related(term, vectors)
 
     def _squares(self) -> float:
         """y'Py."""
@@ -180,7 +183,7 @@ class IterativeSolution(ColumnSolution):
 
     @property
     def converged(self) -> bool:
-        return self._projection.converged and bool(np.isfinite(self.dual).all())
+        return bool(np.isfinite(self.dual).all()) and self._projection.converged
 
     @cached_property
     def _projection(self) -> IterativeProjection:

@@ -4,6 +4,7 @@ Of many plants only the leading ones are found, by subspace iteration (Halko, Ma
 directions are the tail, where each kinship is taken to be its mean eigenvalue there.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,7 @@ class Spectrum:
         eigenvalues, vectors = _all(kinships, shares) if whole else _leading(kinships, shares)
         vectors = np.ascontiguousarray(vectors, dtype)
         others = np.array([np.vecdot(vectors, product(vectors, each)) for each in kinships[1:]])
-        others = others.reshape(-1, len(vectors))
+        others = others.reshape(len(kinships) - 1, len(vectors))
         values = np.vstack([(eigenvalues - shares[1:] @ others) / shares[0], others])
         left = plants - 1 - len(vectors)
         tail = (totals - values.sum(axis=1)) / left if left else np.zeros(len(kinships))
@@ -58,9 +59,14 @@ class Spectrum:
         return self.restored(self.rotated(by_plant) * (factors[:-1] - factors[-1])) + factors[-1] * by_plant
 
 
+def centred(vectors: np.ndarray) -> np.ndarray:
+    """Return vectors less their means over plants, which are their last axis."""
+    return vectors - vectors.mean(axis=-1, keepdims=True)
+
+
 def product(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Return vectors times a matrix, along their last axis. A large matrix is shared among the cores."""
-    rows = vectors.reshape(-1, len(matrix))
+    rows = vectors.reshape(math.prod(vectors.shape[:-1]), len(matrix))
     strips = blocks(matrix.shape[1], ROWS_AT_ONCE)
     if min(matrix.shape) < 2 * ROWS_AT_ONCE:
         image = rows @ matrix
@@ -81,8 +87,7 @@ def _leading(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray
     def times(vectors: np.ndarray) -> np.ndarray:
         return sum(float(share) * product(vectors, kinship) for share, kinship in zip(shares, kinships, strict=True))
 
-    basis = np.random.default_rng(0).standard_normal((LEADING, len(kinships[0])), np.float32)
-    basis -= basis.mean(axis=1, keepdims=True)
+    basis = centred(np.random.default_rng(0).standard_normal((LEADING, len(kinships[0])), np.float32))
     for _ in range(2):
         basis = _orthonormal(times(basis))
     values, rotation = np.linalg.eigh(basis @ times(basis).T)
@@ -91,7 +96,7 @@ def _leading(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
     """A basis of the centred vectors. Directions that are only rounding are dropped."""
-    centred = vectors - vectors.mean(axis=1, keepdims=True, dtype=float)
-    squares, rotation = np.linalg.eigh(centred @ centred.T)
-    kept = squares > 1e-11 * squares[-1]
-    return ((rotation[:, kept] / np.sqrt(squares[kept])).T @ centred).astype(np.float32)
+    vectors = centred(vectors.astype(float))
+    squares, rotation = np.linalg.eigh(vectors @ vectors.T)
+    kept = squares > 1e-11 * squares.max(initial=0)
+    return ((rotation[:, kept] / np.sqrt(squares[kept])).T @ vectors).astype(np.float32)
