@@ -22,6 +22,7 @@ from app.cli import (
     models,
     options,
     panel,
+    plants,
     predict,
     quality,
     report,
@@ -70,7 +71,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         models.promote,
         models.rollback,
     ],
-    "Decisions": [panel.panel, predict.predict, select.select, crosses.crosses, judge.judge],
+    "Decisions": [plants.plants, panel.panel, predict.predict, select.select, crosses.crosses, judge.judge],
     "Service": [service.serve, service.worker, service.migrate, backup.backup, backup.restore, backup.clean],
 }
 

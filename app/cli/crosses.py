@@ -6,7 +6,7 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.display import results, show_result, show_table, trait_column, warn
+from app.cli.display import results, show_aims, show_result, show_table, trait_column, warn
 from app.cli.groups import Service
 from app.cli.options import given, option
 from app.cli.wording import warnings_of
@@ -16,6 +16,7 @@ from app.web.glossary import label
 def crosses(
     genotypes: options.GenotypeFile,
     model: options.Criteria,
+    environments: options.Environments = None,
     units: options.Units = "genetic_sd",
     parent: Annotated[list[str] | None, typer.Option(help="An ID. Repeat it.", show_default="the best 200")] = None,
     selection: Annotated[str | None, typer.Option(help="A selection's ID, whose plants are the parents.")] = None,
@@ -45,6 +46,7 @@ def crosses(
     request |= given(max_inbreeding=max_inbreeding, diversity=diversity, progeny=progeny, trust_coding=trust_coding)
     request |= given(share_selected=share_selected, judged_by=judged_by, units=units)
     request |= given(map_unit=map_unit, cm_per_mb=cm_per_mb)
+    request |= given(environments=options.parse_environments(environments))
     with service.connected() as client:
         request |= flows.candidates_and_traits(
             client, genotypes, model, options.reading(read, coding=coding, missing=missing)
@@ -63,6 +65,7 @@ def _show(result: Json) -> None:
         for row in result["crosses"]
     )
     show_table(f"\n{len(result['crosses'])} of {result['pairs']:,} pairs:", ["Parent 1", "Parent 2", *figures], rows)
+    show_aims(result)
     for gain in result["gains"]:
         share = "" if gain["share_resistant"] is None else f", with {gain['share_resistant']:.0%} of progeny resistant"
         results.print(f"Expected gain in {gain['trait']}: {gain['expected_gain']:.3g}{share}.")

@@ -18,6 +18,8 @@ from app.cli.wording import worded
 from app.exports.spreadsheet import to_csv, to_xlsx
 from app.runtime.terminal import harmless
 
+MOST_NAMED = 5  # environments that count alike
+
 
 class PlainConsole(Console):
     """It obeys nothing in a text, so a sample named "[bold]", or with a terminal's escapes, stays a name."""
@@ -79,6 +81,19 @@ def with_error(figure: float | None, error: float | None) -> str:
 def trait_column(result: Json, gain: Json, figure: str) -> str:
     """Return the column that holds a trait's figure in a selection's or a plan's table."""
     return f"{gain['trait']} {figure}" if len(result["gains"]) > 1 else figure
+
+
+def show_aims(result: Json) -> None:
+    """Print the environments that a selection or a plan is for, and the weights that its desired gains led to."""
+    for gain in result["gains"]:
+        shares = {name: share for name, share in (gain.get("environments") or {}).items() if share}
+        if len(set(shares.values())) == 1 and len(shares) > MOST_NAMED:
+            results.print(f"The figures of {gain['trait']} are for {len(shares)} environments, which count alike.")
+        elif shares:
+            listed = ", ".join(f"{name} ({share:.0%})" for name, share in shares.items())
+            results.print(f"The figures of {gain['trait']} are for {listed}.")
+        if gain.get("desired_gain") is not None:
+            results.print("A desired gain of {desired_gain:g} gives {trait} the weight {weight:.3g}.".format(**gain))
 
 
 def save_table(path: Path, rows: list[Json], warnings: Sequence[str] = ()) -> None:

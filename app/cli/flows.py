@@ -10,6 +10,10 @@ from app.cli.display import errors, progress_bar, warn
 from app.cli.options import given, is_stored, is_workbook, parse_method, reading_for
 from app.cli.wording import as_option, refusal_of, warnings_of
 
+OF_TRAIT = ":trait="
+VALUE_IN = "value in "  # with an environment's name, a column of the service's tables
+RELIABILITY_IN = "reliability in "
+
 
 class Input(NamedTuple):
     kind: str
@@ -57,15 +61,32 @@ def run(client: Client, title: str, path: str, request: Json) -> Json:
         return client.run(path, watch, json=request)
 
 
-def find_model(client: Client, model_id: str) -> Json:
-    """Return the model that has this ID or alias, or the `latest`."""
-    return client.call("GET", f"/v1/models/{model_id}")
+def find_model(client: Client, name: str) -> Json:
+    """Return the model that has this ID or alias, or the `latest`. After `:trait=`, that of a trait fitted with it."""
+    model_id, _, trait = name.partition(OF_TRAIT)
+    model = client.call("GET", f"/v1/models/{model_id}")
+    if not trait:
+        return model
+    job = client.call("GET", f"/v1/jobs/{model['provenance']['job_id']}")
+    model_ids = job["result"].get("model_ids") or {}
+    if trait not in model_ids:
+        fitted = f"It has {', '.join(model_ids)}." if model_ids else "It had no --also-trait."
+        raise Failure(f"The training of {model_id} has no further trait {trait!r}. {fitted}")
+    return client.call("GET", f"/v1/models/{model_ids[trait]}")
+
+
+def require_environment(model: Json, environment: str | None) -> None:
+    """Refuse an environment that the model does not have."""
+    names = [each["name"] for each in model.get("environments") or ()]
+    if environment is not None and environment not in names:
+        remedy = f"It has {', '.join(names)}." if names else "It was trained without --environment-column."
+        raise Failure(f"The model has no environment {environment!r}. {remedy}")
 
 
 def candidates_and_traits(client: Client, genotypes: Path, criteria: list[str], reading: Json) -> Json:
     """Return the `genotypes` and `traits` of a selection or a plan. The file is read at the models' ploidy."""
     traits = list(map(parse_method, criteria))
-    models = [find_model(client, trait.pop("name")) for trait in traits]
+    models = [find_model(client, f"{trait.pop('name')}{OF_TRAIT}{trait.pop('trait', '')}") for trait in traits]
     ploidy = {} if is_stored(genotypes) else given(ploidy=models[0].get("ploidy"))
     return {
         "genotypes": upload(client, "genotypes", [genotypes], **ploidy | reading),
@@ -90,9 +111,9 @@ def download(client: Client, path: str, target: Path, **query: str) -> None:
     errors.print(f"Saved {target}")
 
 
-def save_sheet(client: Client, path: str, target: Path) -> None:
+def save_sheet(client: Client, path: str, target: Path, **query: str) -> None:
     """Save one of the service's tables as a workbook or as CSV, by the file's ending."""
-    download(client, path, target, format="xlsx" if is_workbook(target) else "csv")
+    download(client, path, target, format="xlsx" if is_workbook(target) else "csv", **query)
 
 
 def save_charts(client: Client, job_id: str, folder: Path, format: str, **query: str) -> None:
@@ -126,9 +147,22 @@ def predict(client: Client, model: Json, path: Path, reading: Json, keep: bool =
     return reply
 
 
-def ranked(model: Json, predictions: list[Json]) -> list[Json]:
-    """Return predictions with their ranks: the best first, then those with no value and so no rank."""
+def ranked(model: Json, predictions: list[Json], environment: str | None = None) -> list[Json]:
+    """Return predictions with their ranks, overall or in an environment: the best first, then those with no value."""
     scored = [row for row in predictions if row["value"] is not None]
-    scored.sort(key=lambda row: row["value"], reverse=model["trait"]["better"] == "higher")
+    scored.sort(
+        key=lambda row: row["environments"][environment] if environment else row["value"],
+        reverse=model["trait"]["better"] == "higher",
+    )
     unscored = [{"rank": None, **row} for row in predictions if row["value"] is None]
     return [{"rank": rank, **row} for rank, row in enumerate(scored, 1)] + unscored
+
+
+def spread(model: Json, row: Json) -> Json:
+    """Return a prediction as a table's row, in which each of the model's environments has columns of its own."""
+    nested = {"environments": VALUE_IN, "environment_reliabilities": RELIABILITY_IN}
+    columns = {name: cell for name, cell in row.items() if name not in nested}
+    for field, prefix in nested.items():
+        for each in model.get("environments") or ():
+            columns[prefix + each["name"]] = row[field] and row[field][each["name"]]
+    return columns

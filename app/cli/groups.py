@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, is_dataclass
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +20,13 @@ from app.cli import flows, options
 from app.cli.client import Client, Json
 from app.cli.connection import connected
 from app.cli.options import given, option
+
+
+class Direction(StrEnum):
+    """`--better` is a list of these, so that a second one is noticed and does not silently replace the first."""
+
+    LOWER = "lower"
+    HIGHER = "higher"
 
 
 @dataclass(kw_only=True)
@@ -51,7 +59,7 @@ class Trait:
     """A trait to model: its columns, its scale, and how its records are read."""
 
     trait: options.TraitColumns
-    better: Annotated[Literal["lower", "higher"], option("Which way the scores are better.", "Trait")]
+    better: Annotated[list[Direction], option("Which way the scores are better.", "Trait")]
     type: Annotated[Literal["continuous", "ordinal", "binary"], option("The kind of scale.", "Trait")] = "continuous"
     resistant_at: Annotated[float | None, option("A plant is resistant at this score or better.", "Trait")] = None
     level: Annotated[list[float] | None, option("A score of an ordinal scale. Repeat it, ascending.", "Trait")] = None
@@ -61,9 +69,15 @@ class Trait:
 
     def fields(self) -> Json:
         """Return a request's `trait`."""
+        if len(set(self.better)) > 1 or 1 < len(self.better) == len(self.trait):
+            raise typer.BadParameter(
+                "Give it once: a repeated --trait names evaluations of one trait. `roya train` takes another trait "
+                "as --also-trait COLUMN:better=higher.",
+                param_hint="--better",
+            )
         return given(
             column=options.columns(self.trait),
-            better=self.better,
+            better=self.better[0],
             type=self.type,
             resistant_at=self.resistant_at,
             levels=self.level,

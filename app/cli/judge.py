@@ -6,7 +6,7 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Json
-from app.cli.display import show_result, show_table, warn
+from app.cli.display import show_result, show_table, warn, with_error
 from app.cli.groups import Design, Reading, Scores, Service
 from app.cli.model_display import FIGURES
 from app.cli.options import given, option
@@ -21,6 +21,9 @@ def judge(
     prediction: Annotated[
         list[str] | None, typer.Option(help="A kept prediction's ID. Repeat it.", show_default="all")
     ] = None,
+    environment_column: Annotated[
+        str | None, option("To judge each environment's predictions.", "Design", show_default="as in training")
+    ] = None,
     *,
     scores: Scores,
     design: Design,
@@ -32,7 +35,7 @@ def judge(
 ) -> None:
     """Compare a model's kept predictions with the scores that came later."""
     request = given(column=options.columns(trait), predictions=prediction, design=design.fields() or None)
-    request |= scores.fields()
+    request |= scores.fields() | given(environment_column=environment_column)
     settings = reading.settings(id_column=id_column)
     with service.connected() as client:
         request["model"] = flows.find_model(client, model)["id"]
@@ -53,4 +56,10 @@ def _show(result: Json) -> None:
         rows.insert(1 + (result["expected_ability"] is not None), ["  95% interval", interval])
     title = "\n{plants:,} plants judged. Left out: {training_plants:,} training plants, {without_scores:,} unscored."
     show_table(title.format(**result), ["", result["model_id"]], rows)
+    if result.get("environments"):
+        lines = (
+            [name, f"{figures['plants']:,}", with_error(figures["predictive_ability"], None)]
+            for name, figures in result["environments"].items()
+        )
+        show_table("In each environment:", ["Environment", "Plants", label("predictive_ability")], lines)
     warn(warnings_of(result))

@@ -146,19 +146,50 @@ def parse_method(text: str) -> dict[str, Any]:
     {'name': 'ann', 'select': {}, 'search': {'halving': True, 'grid': {'hidden.0': [4, 8]}}}
     """
     name, _, settings = text.partition(":")
-    method: dict[str, Any] = {"name": name.strip().lower()}
+    return {"name": name.strip().lower(), **_parse_settings(settings, "--method")}
+
+
+def parse_trait(text: str) -> dict[str, Any]:
+    """Return a further trait and its settings, from one word of a command.
+
+    >>> parse_trait("Yield: t/ha:better=higher,resistant_at=2")
+    {'column': 'Yield: t/ha', 'better': 'higher', 'resistant_at': 2}
+    """
+    parts = re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
+    settings = _parse_settings(parts[2], "--also-trait") if parts else {}
+    if not parts or "better" not in settings:
+        example = f"{parts[1] if parts else text}:better=higher"
+        raise typer.BadParameter(f"Say which way it is better, as {example}.", param_hint="--also-trait")
+    return {"column": parts[1], **settings}
+
+
+def parse_environments(texts: list[str] | None) -> dict[str, float] | None:
+    """Return the weight of each environment.
+
+    >>> parse_environments(["North=2", "South", "pH=low"])
+    {'North': 2.0, 'South': 1.0, 'pH=low': 1.0}
+    """
+    weights = {}
+    for text in texts or ():
+        weighted = re.fullmatch(r"(.+)=(-?\d*\.?\d+)", text)
+        weights[weighted[1] if weighted else text] = float(weighted[2]) if weighted else 1.0
+    return weights or None
+
+
+def _parse_settings(settings: str, option_name: str) -> dict[str, Any]:
+    parsed: dict[str, Any] = {}
     for setting in filter(None, re.split(r",(?=\s*(?:[\w.]+\s*=|select\s*(?:,|$)))", settings)):
         path, equals, value = (part.strip() for part in setting.partition("="))
         *parents, parameter = path.split(".", 2)
-        target = method
+        target = parsed
         for parent in parents:
             target = target.setdefault(parent, {})
             if not isinstance(target, dict):
-                raise typer.BadParameter(f"{parent!r} is set both whole and in part.", param_hint="--method")
+                raise typer.BadParameter(f"{parent!r} is set both whole and in part.", param_hint=option_name)
         target[parameter] = value if equals else {}
         with suppress(ValueError):
             target[parameter] = json.loads(value)
-    return method
+    return parsed
 
 
 DataDir = Annotated[
@@ -199,9 +230,20 @@ Validate = Annotated[bool, option("Without it, fit once.", "Validation")]
 Output = Annotated[Path | None, output_file("Save the whole table: .csv or .xlsx.")]
 Charts = Annotated[Path | None, typer.Option(file_okay=False, help="Also save each chart in this folder.")]
 ChartFormat = Annotated[Literal["svg", "png", "json"], typer.Option(help="Of the saved charts.")]
-Model = Annotated[str, typer.Option(help="A model's ID, an alias, or 'latest' for the best of the last job.")]
-Criteria = Annotated[
-    list[str], typer.Option("--model", help="An ID, an alias or 'latest'; or ID:weight=2,cull_at=3. Repeat it.")
+Model = Annotated[
+    str, typer.Option(help="A model's ID, an alias, or 'latest' for the best of the last job; or latest:trait=yield.")
 ]
-Units = Annotated[Literal["genetic_sd", "trait"], typer.Option(help="What a weight is for.")]
+Criteria = Annotated[
+    list[str],
+    typer.Option(
+        "--model",
+        help="An ID, an alias or 'latest'; or ID:weight=2,cull_at=3, or latest:trait=yield,desired_gain=1. Repeat it.",
+    ),
+]
+Environment = Annotated[str | None, typer.Option(help="Rank for this one of the model's environments.")]
+Environments = Annotated[
+    list[str] | None,
+    typer.Option("--environment", help="One to aim at: NAME, or NAME=WEIGHT. Repeat it.", show_default="all alike"),
+]
+Units = Annotated[Literal["genetic_sd", "trait"], typer.Option(help="What a weight or a desired gain is for.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the service's whole reply instead of a table.")]

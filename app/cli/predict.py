@@ -19,6 +19,7 @@ def predict(
         bool | None,
         typer.Option(help="Store the predictions, for `roya judge`.", show_default="if --model is an alias"),
     ] = None,
+    environment: options.Environment = None,
     top: Annotated[int, typer.Option(min=1, help="How many rows to print.")] = 20,
     id_column: Annotated[str | None, options.option("The column of IDs.", "Files")] = None,
     coding: options.Coding = None,
@@ -34,15 +35,19 @@ def predict(
     settings = reading.settings(id_column=id_column, coding=coding)
     with service.connected() as client:
         details = flows.find_model(client, model)
-        keep = model not in ("latest", details["id"]) if keep is None else keep
+        flows.require_environment(details, environment)
+        is_alias = model not in ("latest", details["id"]) and flows.OF_TRAIT not in model
+        keep = is_alias if keep is None else keep
         reply = flows.predict(client, details, file, settings, keep, strand=strand, trust_coding=trust_coding)
-        rows = flows.ranked(details, reply["predictions"]) if details["kind"] == "genomic" else reply["predictions"]
+        rows = reply["predictions"]
+        if details["kind"] == "genomic":
+            rows = flows.ranked(details, rows, environment)
         if as_json:
             results.print_json(data=reply)
         elif details["kind"] == "classifier":
             show_assignments(details, rows, top)
         else:
-            show_ranking(details, rows, top)
+            show_ranking(details, rows, top, environment)
             matched = f"{reply['markers']['matched']:,} of its {details['markers']:,} markers matched"
             results.print(f"Model: {details['id']} ({details['method']}); {matched}.")
             if reply["orientation"] == "unverified":
@@ -50,4 +55,4 @@ def predict(
         if reply.get("prediction_id"):
             errors.print(f"Kept as {reply['prediction_id']}")
         if output:
-            save_table(output, rows, reply["warnings"])
+            save_table(output, [flows.spread(details, row) for row in rows], reply["warnings"])

@@ -8,7 +8,7 @@ import typer
 
 from app.cli import flows, options
 from app.cli.client import Client, Json
-from app.cli.display import results, show_result, show_table, trait_column, warn
+from app.cli.display import results, show_aims, show_result, show_table, trait_column, warn
 from app.cli.groups import Service
 from app.cli.options import given, option
 from app.cli.wording import warnings_of
@@ -20,6 +20,7 @@ MOST_ROWS = 30
 def select(
     genotypes: options.GenotypeFile,
     model: options.Criteria,
+    environments: options.Environments = None,
     units: options.Units = "genetic_sd",
     purpose: Annotated[Literal["clones", "parents"], typer.Option(help="By value, or by breeding value.")] = "clones",
     count: Annotated[int | None, typer.Option(help="How many to select.", show_default="a tenth")] = None,
@@ -41,6 +42,7 @@ def select(
     """Rank candidates on one trait or several, and say which to keep."""
     request = given(purpose=purpose, count=count, min_reliability=min_reliability, checks=check, strand=strand)
     request |= given(family_column=family_column, max_per_family=max_per_family, units=units, trust_coding=trust_coding)
+    request |= given(environments=options.parse_environments(environments))
     with service.connected() as client:
         request |= flows.candidates_and_traits(
             client, genotypes, model, options.reading(read, coding=coding, missing=missing)
@@ -75,6 +77,7 @@ def _show(client: Client, path: str, result: Json) -> None:
     unlisted = result["counts"].get("selected", 0) - MOST_ROWS
     if unlisted > 0:
         results.print(f"{unlisted:,} more were selected. --output saves them all.")
+    show_aims(result)
     for gain in (gain for gain in result["gains"] if gain["selected"] is not None):
         results.print(
             "Expected gain in {trait}: {expected_gain:.3g}, at a reliability of {mean_reliability:.2f}.".format(**gain)

@@ -8,7 +8,7 @@ from app.cli import flows, options
 from app.cli.display import save_table, show_result
 from app.cli.groups import Design, Markers, Service, TrainingFiles, Trait
 from app.cli.model_display import show_training
-from app.cli.options import given, option, parse_method
+from app.cli.options import given, option, parse_method, parse_trait
 
 
 def train(
@@ -16,6 +16,15 @@ def train(
     phenotypes: options.PhenotypeFile,
     *,
     trait: Trait,
+    also_trait: Annotated[
+        list[str] | None,
+        option(
+            "Another trait to fit with it: yield:better=higher, and settings such as type=ordinal. Repeat it.", "Trait"
+        ),
+    ] = None,
+    environment_column: Annotated[
+        str | None, option("Sites or years. Each plant is predicted in each of them, and overall.", "Design")
+    ] = None,
     design: Design,
     markers: Markers,
     method: Annotated[
@@ -25,6 +34,15 @@ def train(
     folds: Annotated[int | None, option("Random folds.", "Validation", show_default="5")] = None,
     holdout: options.Holdout = None,
     fold_column: options.FoldColumn = None,
+    forward: Annotated[
+        str | None, option("Instead, a column of years: predict each from those before it.", "Validation")
+    ] = None,
+    untested_column: Annotated[
+        str | None, option("A column of sites: predict tested plants where they were not tested.", "Validation")
+    ] = None,
+    scored_trait: Annotated[
+        list[str] | None, option("A cheap trait that candidates will have scores for. Repeat it.", "Validation")
+    ] = None,
     repeats: options.Repeats = None,
     group_column: options.GroupColumn = None,
     family_column: Annotated[str | None, option("For figures within families.", "Validation")] = None,
@@ -36,14 +54,20 @@ def train(
 ) -> None:
     """Validate and train models from files, and print the leaderboard."""
     request = given(
-        trait=trait.fields(),
+        environment_column=environment_column,
+        scored_traits=scored_trait,
         design=design.fields() or None,
         methods=[parse_method(text) for text in method] if method else None,
         family_column=family_column,
         seed=seed,
         **markers.fields(),
     )
+    if also_trait:
+        request["traits"] = [trait.fields(), *map(parse_trait, also_trait)]
+    else:
+        request["trait"] = trait.fields()
     scheme = given(folds=folds, holdout=holdout, fold_column=fold_column, repeats=repeats, group_column=group_column)
+    scheme |= given(forward=forward, untested_column=untested_column)
     request["validation"] = scheme if validate else None
     with service.connected() as client:
         request |= files.upload(client, genotypes, phenotypes)

@@ -1,5 +1,6 @@
 """The service's warnings and refusals in a command's words: with its options in place of a request's fields."""
 
+import re
 import shlex
 from typing import Any
 
@@ -52,6 +53,16 @@ def warnings_of(result: Json) -> list[str]:
 
 def as_option(setting: str, value: Any = None) -> str:
     """Return a setting of the request, with any value to send, as this command takes it."""
+    of_a_trait = re.fullmatch(r"traits(?:\[(\d+)\]|\.(\d+))\.(\w+)", setting)
+    if of_a_trait and "also_trait" in _options:
+        number = int(of_a_trait[1] or of_a_trait[2])
+        if number == 0:
+            return as_option(of_a_trait[3], value)
+        return (
+            f"{of_a_trait[3]}={'...' if value is None else value} in --also-trait{f' number {number}' * (number > 1)}"
+        )
+    if setting == "traits" and "also_trait" in _options:
+        return _options["also_trait"]
     is_nested = setting.count(".") > 1 or "[" in setting  # as a method's parameter is, which has no option of its own
     name = setting if is_nested else setting.rpartition(".")[2]
     if isinstance(value, dict):
@@ -65,7 +76,7 @@ def as_option(setting: str, value: Any = None) -> str:
 
 def _with_value(name: str, value: Any) -> str:
     if name in _options:
-        return f"{_options[name]} {value}"
+        return f"{_options[name]} {shlex.quote(str(value))}"
     return f"--read {name}={value}" if "read" in _options else f"{name}={value}"
 
 

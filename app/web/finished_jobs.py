@@ -24,8 +24,11 @@ from app.store.tables import Job, Model, Product, QualityReport, Scan
 from app.web.names import method_names
 from models.base.notices import Notice
 from models.classification.trained import TrainedClassifier
+from models.prediction.predictions import Predictions
 from models.prediction.predictor import Predictor
 from models.prediction.tuned_fits import SearchedFit
+from models.training.column_fits import PooledFit
+from models.training.contract import Fit
 from models.tuning.results import SearchResults
 
 P = TypeVar("P", bound=Product)
@@ -103,8 +106,13 @@ class LeaderboardJob(ABC, Generic[Row]):
 
     @property
     @abstractmethod
+    def all_rows(self) -> list[Row]:
+        """The whole leaderboard."""
+
+    @property
     def rows(self) -> list[Row]:
-        """The leaderboard, with the best first."""
+        """The rows that the shown model competes with, the best first."""
+        return self.all_rows
 
     @property
     @abstractmethod
@@ -114,7 +122,7 @@ class LeaderboardJob(ABC, Generic[Row]):
     @cached_property
     def row(self) -> Row:
         """The shown model's row of the leaderboard."""
-        rows = {row.model_id: row for row in self.rows}
+        rows = {row.model_id: row for row in self.all_rows}
         model_id = self.chosen or self.result.model_id
         if model_id not in rows:
             model_id = find_model(self.store, model_id).id
@@ -149,8 +157,12 @@ class TrainingJob(LeaderboardJob[LeaderboardRow]):
         return TrainingResult.model_validate(self.job.result)
 
     @property
-    def rows(self) -> list[LeaderboardRow]:
+    def all_rows(self) -> list[LeaderboardRow]:
         return self.result.leaderboard
+
+    @property
+    def rows(self) -> list[LeaderboardRow]:
+        return [row for row in self.all_rows if row.trait == self.row.trait]
 
     @cached_property
     def model(self) -> ModelView:
@@ -158,7 +170,7 @@ class TrainingJob(LeaderboardJob[LeaderboardRow]):
 
     @cached_property
     def trait_name(self) -> str:
-        return self.request.trait.name
+        return self.row.trait or self.request.all_traits[0].name
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -169,9 +181,20 @@ class TrainingJob(LeaderboardJob[LeaderboardRow]):
         """The shown model's held-out predictions. There are none if it was not validated."""
         return HeldOutColumns.model_validate(self.store.load(self.product, "held_out").columns)
 
+    @cached_property
+    def training_plants(self) -> Predictions:
+        """The shown model's figures for the plants that it was trained on."""
+        return self.predictor.score_training_plants()
+
+    @property
+    def method_fit(self) -> Fit:
+        """The shown model's fit as its method made it, also where environments were pooled for it."""
+        fit = self.predictor.fit
+        return fit.fit if isinstance(fit, PooledFit) else fit
+
     @property
     def search_results(self) -> SearchResults | None:
-        fit = self.predictor.fit
+        fit = self.method_fit
         return fit.search_results if isinstance(fit, SearchedFit) else None
 
 
@@ -185,7 +208,7 @@ class ClassificationJob(LeaderboardJob[ClassifierRow]):
         return ClassificationResult.model_validate(self.job.result)
 
     @property
-    def rows(self) -> list[ClassifierRow]:
+    def all_rows(self) -> list[ClassifierRow]:
         return self.result.leaderboard
 
     @cached_property

@@ -38,6 +38,10 @@ _LEADERBOARDS = {
         "Difference from GBLUP", "The gain in predictive ability over the standard method, on the same plants."
     ),
     "verdict": Definition("Against GBLUP", "Better, worse, or noise: a difference that chance could explain."),
+    "alone_ability": Definition("Trait alone", "The predictive ability of the same method without the other traits."),
+    "when_scored": Definition(
+        "With cheap scores", "The predictive ability for plants that are already scored for the cheap traits."
+    ),
     "standard_error": Definition(
         "Standard error", "How far a figure might move with other plants. Allow two either side."
     ),
@@ -67,6 +71,11 @@ _PREDICTIONS = {
         "Breeding value", "The heritable part, as a difference from the training average. Choose parents by it."
     ),
     "reliability": Definition("Reliability", "How much the training plants say about this one, from 0 (nothing) to 1."),
+    "overall": Definition("Overall", "The mean of the plant's predicted scores in all environments."),
+    "stability_sd": Definition(
+        "Instability",
+        "How far the plant's advantage is likely to swing among environments, in the trait's units. Lower is stabler.",
+    ),
     "probability_resistant": Definition("Chance of resistance", "The chance that the plant will score as resistant."),
     "resistant": Definition("Resistant", "Whether the chance of resistance is at least a half."),
     "call_rate": Definition("Call rate", "The share of the markers that have a genotype."),

@@ -30,7 +30,7 @@ def method_name(row: Row, rows: Sequence[Row], ignoring: str = "") -> str:
     """Return a row's method, with the parameters that set it apart from the other rows of that method."""
     name = NAMES.get(row.method, row.method.capitalize())
     if _is_baseline(row):
-        return f"{name} (baseline)"
+        return f"{name} ({'pooled' if isinstance(row, LeaderboardRow) and row.pooled else 'baseline'})"
     peers = [other.parameters for other in rows if other.method == row.method and not _is_baseline(other)]
     settings = [
         _setting(parameter, value)

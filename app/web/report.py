@@ -8,6 +8,7 @@ from typing import Any
 from app.web.finished_jobs import ModelJob, TrainingJob
 from app.web.gallery import charts_of
 from app.web.glossary import GLOSSARY
+from app.web.joint_words import overview
 from app.web.summary import sentences
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -26,7 +27,9 @@ def report_of(finished: ModelJob) -> str:
     for row in rows:
         for warning in row.warnings:
             methods_by_warning.setdefault(warning, []).append(finished.names[row.model_id])
+    columns = None
     if isinstance(finished, TrainingJob):
+        columns = overview(finished.result.model_dump(), finished.row.model_dump())
         title = f"Predicting {finished.trait_name}"
     else:
         title = f"Telling samples apart by {finished.request.label}"
@@ -42,6 +45,7 @@ def report_of(finished: ModelJob) -> str:
         figures=[name for name in FIGURES[finished.job.kind] if any(getattr(row, name) is not None for row in rows)],
         by_chance={name: getattr(finished.row, chance, None) for name, chance in BY_CHANCE.items()},
         sentences=sentences(finished),
+        columns=columns,
         charts=charts,
         by_warning=methods_by_warning,
         glossary=GLOSSARY,

@@ -4,10 +4,16 @@ from collections.abc import Iterator
 
 from app.features.trainings.schemas import DataReport, LeaderboardRow
 from app.web.finished_jobs import ClassificationJob, ModelJob, TrainingJob
+from app.web.joint_words import findings
 
 STRENGTHS = {0.6: "well", 0.3: "moderately well", -1: "better than chance"}  # by ability less its error
 READS_AS_ZERO = 0.005  # a standard error below it needs a third decimal
 MOST_LISTED = 5  # names that a sentence can carry
+PREDICTED = {  # by the question that was validated
+    "new_plants": "on plants that it had not seen",
+    "untested_environments": "on tested plants where they had not been tested",
+    "next_year": "for each year from the years before it",
+}
 NOT_VALIDATED = "was fitted without validation, so how well it does is unknown. Run it again with validation."
 
 
@@ -24,8 +30,12 @@ def _training(training: TrainingJob) -> Iterator[str]:
     if ability is None:
         too_few = "could not be measured: its held-out sets were too small or too uniform."
         yield f"{method} {too_few if training.request.validation else NOT_VALIDATED}"
+        yield from _together(training)
         return
-    figure = f"predictive ability is {_figure(ability, row.predictive_ability_se)} on plants that it had not seen"
+    validated = training.result.validation
+    predicted = PREDICTED[validated.question if validated else "new_plants"]
+    within = ", within environments," if training.result.environments else ""
+    figure = f"predictive ability{within} is {_figure(ability, row.predictive_ability_se)} {predicted}"
     if row.warns_of("chance_ability"):
         yield f"{method} has not been shown to predict {trait}: its {figure}, which chance could explain."
         yield "Do not select on this model alone. More plants, or more precise scores, may help."
@@ -37,7 +47,12 @@ def _training(training: TrainingJob) -> Iterator[str]:
         if row.auc is not None:
             yield _resistance(row)
     yield from _against_gblup(training)
+    yield from _together(training)
     yield from _cautions(training)
+
+
+def _together(training: TrainingJob) -> Iterator[str]:
+    return findings(training.result.model_dump(), training.row.model_dump())
 
 
 def _within_families(row: LeaderboardRow, data: DataReport) -> str:
@@ -94,6 +109,10 @@ def _cautions(training: TrainingJob) -> Iterator[str]:
         yield "Its sampler did not converge, so another run may rank plants differently. Give it more iterations."
     if data.separated_duplicates:
         yield "The given folds separate plants with the same genotype, which flatters these figures."
+    validated = training.result.validation
+    if validated and validated.question == "next_year" and validated.tested_share:
+        share = f"{validated.tested_share:.0%}"
+        yield f"Of the values predicted, {share} were of plants tested in an earlier year. Expect less for new ones."
     lost = data.without_genotypes.count
     if lost:
         yield f"Of the scored plants, {lost:,} had no genotype and could not be used."

@@ -52,6 +52,18 @@ def simulate_plots(genetic_values: np.ndarray, pressures: list[float], seed: int
     return _scores(genetic_values[:, None] + pressures + noise)
 
 
+def simulate_correlated(f2: SimulatedF2, correlations: np.ndarray, seed: int) -> np.ndarray:
+    """Return [plant, column] genetic values of variance 1 that correlate so. The first column is the F2's own trait."""
+    random = np.random.default_rng(seed)
+    dosages = np.where(f2.calls < 0, 1, f2.calls)
+    sources = np.column_stack(
+        [f2.genetic_values, dosages @ random.normal(size=(len(f2.markers), len(correlations) - 1))]
+    )
+    unrelated, triangle = np.linalg.qr(sources - sources.mean(axis=0))
+    unrelated *= np.sign(np.diag(triangle)) * np.sqrt(len(sources))
+    return unrelated @ np.linalg.cholesky(correlations).T
+
+
 def _scores(liabilities: np.ndarray) -> np.ndarray:
     return np.searchsorted(SCORE_THRESHOLDS, liabilities) + 1
 

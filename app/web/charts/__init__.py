@@ -5,7 +5,9 @@ from typing import Any
 
 from app.web.charts import (
     classes,
+    correlations,
     effects,
+    environments,
     leaderboards,
     networks,
     panels,
@@ -24,6 +26,10 @@ _NETWORKS: Charts = {"width": networks.width, "searched-width": networks.searche
 REGISTRY: dict[type[FinishedJob], Charts] = {
     TrainingJob: {
         "leaderboard": leaderboards.abilities,
+        "genetic-correlations": correlations.genetic,
+        "residual-correlations": correlations.residual,
+        "winners": environments.winners,
+        "stability": environments.stability,
         "observed-predicted": predictions.observed_against_predicted,
         "roc": predictions.roc,
         "calibration": predictions.calibration,

@@ -1,5 +1,7 @@
 """Held-out predictions against what was observed."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -21,18 +23,13 @@ def observed_against_predicted(training: TrainingJob) -> Figure | None:
     if not held_out.id:
         return None
     table = pd.DataFrame({"id": held_out.id, "observed": held_out.observed, "predicted": held_out.predicted})
+    if held_out.environment:
+        return _within_environments(training, table.assign(environment=held_out.environment))
     plants = table.groupby("id", as_index=False).mean()
     shown = plants.iloc[sampled_rows(len(plants))]
     trait = training.model.trait
     name = text(training.trait_name)
-    free = alt.Scale(zero=False, padding=10)
-    points = plot(shown).mark_point(opacity=0.55, size=40 if len(shown) < CROWDED else 18)
-    points = points.encode(
-        x=alt.X("predicted:Q", title=f"Predicted {name}", scale=free),
-        y=alt.Y("observed:Q", title=f"Observed {name}", scale=free),
-    )
-    ends = [shown.predicted.min(), shown.predicted.max()]
-    chart = points + guide(x=ends, y=ends)
+    chart = _scatter(shown, name)
     if trait.cut is not None:
         line = guide(y=[trait.cut])
         words = ["Resistant:", f"{trait.resistant_at:g} or {trait.better}"]
@@ -45,6 +42,33 @@ def observed_against_predicted(training: TrainingJob) -> Figure | None:
         + thinned(len(shown), len(plants), "plants"),
         chart,
     )
+
+
+def _within_environments(training: TrainingJob, table: pd.DataFrame) -> Figure:
+    """Take the environments' levels out, since they would make any model look good."""
+    figures = ["observed", "predicted"]
+    sets = [table.environment, np.array(training.held_out.repeat), np.array(training.held_out.fold)]
+    table[figures] -= table.groupby(sets)[figures].transform("mean")
+    cells = table.groupby(["id", "environment"], as_index=False).mean()
+    shown = cells.iloc[sampled_rows(len(cells))]
+    return Figure(
+        "Observed against predicted",
+        f"Each point is a plant in an environment, as predicted by {training.method_name} without its own score "
+        f"there; {training.model.trait.better} is better. On the sloping line the two agree. Predictions rightly vary "
+        "less than scores do." + thinned(len(shown), len(cells), "values"),
+        _scatter(shown, f"{text(training.trait_name)}, less the environment's mean"),
+    )
+
+
+def _scatter(shown: pd.DataFrame, name: str) -> Any:
+    free = alt.Scale(zero=False, padding=10)
+    points = plot(shown).mark_point(opacity=0.55, size=40 if len(shown) < CROWDED else 18)
+    points = points.encode(
+        x=alt.X("predicted:Q", title=f"Predicted {name}", scale=free),
+        y=alt.Y("observed:Q", title=f"Observed {name}", scale=free),
+    )
+    ends = [shown.predicted.min(), shown.predicted.max()]
+    return points + guide(x=ends, y=ends)
 
 
 def roc(training: TrainingJob) -> Figure | None:

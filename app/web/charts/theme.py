@@ -5,7 +5,7 @@ Users' names go into data and titles, and never into field names or expressions.
 
 import json
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import altair as alt
 import numpy as np
@@ -25,6 +25,7 @@ MOST_POINTS = 1500
 CROWDED = 500  # points, from which they are drawn smaller so as not to hide each other
 LONGEST_NAME = 40
 LETTER_WIDTH = 7  # pixels, of a label's average letter
+SLANTED_ROOM = 24  # pixels that a slanted label needs along its axis
 
 _TEXT = {"labelFontSize": 12, "titleFontSize": 13, "labelColor": INK, "titleColor": INK, "titleFontWeight": "normal"}
 CONFIG = {
@@ -88,6 +89,18 @@ def by_group(names: list[str], title: str | None, field: str = "group") -> dict[
         "color": alt.Color(f"{field}:N", title=title, scale=alt.Scale(domain=names, range=colours)),
         "shape": alt.Shape(f"{field}:N", title=title, scale=alt.Scale(domain=names, range=shapes)),
     }
+
+
+def name_axis(names: list[str], length: float, along: Literal["x", "y"], orient: str | None = None) -> Any:
+    """Return an axis that shows every name in this many pixels: smaller, slanted or upright if it must."""
+    room = length / len(names)
+    angle = 0
+    if along == "x" and room < LETTER_WIDTH * max(map(len, names)) + 2:
+        angle = -45 if room >= SLANTED_ROOM else -90
+    place = {"orient": orient} if orient else {}
+    return alt.Axis(
+        labelAngle=angle, labelFontSize=min(room - 1, 12), ticks=False, domain=False, labelPadding=5, **place
+    )
 
 
 def guide(**ends: list[float]) -> Any:

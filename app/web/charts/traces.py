@@ -19,7 +19,7 @@ HEADINGS = {
 
 def traces(training: TrainingJob) -> Figure | None:
     """Plot a sampler's draws, a panel for each quantity."""
-    fit = training.predictor.fit
+    fit = training.method_fit
     while isinstance(fit, SearchedFit | SelectedFit):
         fit = fit.fit
     if not isinstance(fit, PosteriorFit) or not fit.traces:

@@ -16,6 +16,7 @@ import { imputation, imputationForm } from "./views/imputation.js";
 import { merge, merged } from "./views/merge.js";
 import { model } from "./views/model.js";
 import { panelForm, panelView } from "./views/panel.js";
+import { plants } from "./views/plants.js";
 import { qualityForm, qualityReport } from "./views/quality.js";
 import { scanForm, scanView } from "./views/scans.js";
 import { seedlings } from "./views/seedlings.js";
@@ -39,6 +40,7 @@ const SECTIONS = new Map([
   ["train", [train, training]],
   ["scans", [scanForm, scanView]],
   ["models", [train, model, "train"]],
+  ["plants", [train, plants, "train"]],
   ["classifiers", [environments, model, "environments"]],
   ["panels", [panelForm, panelView, "seedlings"]],
   ["seedlings", [seedlings, selectionView]],

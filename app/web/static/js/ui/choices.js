@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { counted, decimal, dotted, subjectOf, when } from "../words.js";
+import { aimField } from "./aims.js";
 import { fields, named, number, read, select } from "./fields.js";
 import { generated } from "./generated.js";
 import { button, empty, link } from "./parts.js";
@@ -54,25 +55,33 @@ export function modelLabel(model, aliases) {
   const names = aliases.filter((alias) => alias.model_id === model.id).map(({ id }) => `“${id}”`).join(", ");
   const ability = model.metrics.predictive_ability;
   return dotted(names, subjectOf(model), `${model.trait.better} is better`, model.method,
+    model.pooled && "pooled", model.environments && counted(model.environments.length, "environment"),
     ability != null && `ability ${decimal(ability)}`, when(model.created_at));
 }
 
-/** A request's `traits`: one model or several, each with a weight and, if `limits`, with limits. */
+/** A request's `traits`: one model or several, each with a weight, any environments and, if `limits`, with limits. */
 export function criteria({ models, aliases, chosen, limits }) {
   const options = models.map((model) => [model.id, modelLabel(model, aliases)]);
   const rows = h("div.stack");
-  function add({ model_id: model, weight } = {}) {
+  const byGains = chosen.some((each) => each.desired_gain != null); // their weights were derived, and are not sent
+  function add({ model_id: model, weight, desired_gain: desired, environments } = {}) {
     const first = !rows.children.length;
     const which = select("model", "Model", options, { chosen: model, blank: "Choose…", required: true });
     which.classList.add("wide");
+    const aim = depending(which, models, (found) => found.environments && aimField(found, environments));
     const row = h("div.panel", fields(
       which,
-      number("weight", "Weight", { min: 0, value: weight, placeholder: 1, hint: "Its importance beside other traits" }),
+      number("weight", "Weight", {
+        min: 0, value: byGains ? null : weight, placeholder: 1, hint: "Its importance beside other traits",
+      }),
+      number("desired_gain", "Or desired gain", {
+        value: desired, hint: "Traits improve in these proportions. 0 holds one still",
+      }),
       limits && number("cull_at", "Cull if worse than", { hint: "A predicted score" }),
       limits && number("min_probability_resistant", "Least chance to resist, %", {
         min: 0, max: 100, parse: (text) => text / 100, hint: "For models trained with a threshold",
       }),
-    ), !first && h("div.row", button("Remove this trait", () => row.remove(), ".small")));
+    ), aim, !first && h("div.row", button("Remove this trait", () => row.remove(), ".small")));
     rows.append(row);
     row.querySelector("select").focus();
   }

@@ -6,15 +6,20 @@ import { generated } from "./generated.js";
 import { card, more } from "./parts.js";
 import { combination, scoreColumns } from "./scores.js";
 
-const DIRECTIONS = [["lower", "Lower is better", "as for severity"], ["higher", "Higher is better", "as for yield"]];
-const SCALES = [["continuous", "Measurements"], ["ordinal", "Ordered scores, as 1 to 9"], ["binary", "Two values"]];
+export const DIRECTIONS = [
+  ["lower", "Lower is better", "as for severity"], ["higher", "Higher is better", "as for yield"],
+];
+export const SCALES = [
+  ["continuous", "Measurements"], ["ordinal", "Ordered scores, as 1 to 9"], ["binary", "Two values"],
+];
 
 const family = (table) => fields(select("family_column", "Family column", columnsOf(table), {
   blank: "None: group by markers", hint: "To measure how well sibs are told apart",
 }));
 
-/** `chosen(kind)` gives the ID of the dataset to start with. With `families`, their column is asked for. */
-export function cohortCards(datasets, shapes, chosen, { families = false } = {}) {
+/** `chosen(kind)` gives the ID of the dataset to start with. With `families`, their column is asked for.
+ * `further(table)` gives any cards that follow, for the chosen phenotypes. */
+export function cohortCards(datasets, shapes, chosen, { families = false, further } = {}) {
   const choose = (kind, label) =>
     datasetSelect(kind, label, ofKind(datasets, kind), { chosen: chosen(kind), required: true });
   const phenotypes = choose("phenotypes", "Phenotypes");
@@ -33,5 +38,6 @@ export function cohortCards(datasets, shapes, chosen, { families = false } = {})
       more("More about the trait", fields(generated(shapes, shapes.Trait, {
         prefix: "trait.", except: ["column", "better", "resistant_at", "type", "combine"],
       })))),
+    further && depending(phenotypes, datasets, further),
   ];
 }

@@ -10,8 +10,8 @@ const WIDE = 660; // pixels. In half of the page, a wider chart's text would be 
 export const reportButton = ({ id, kind }) =>
   action("Download report", () => save(`${kind}-report.html`, `jobs/${id}/report`));
 
-export async function summary(job) {
-  const { sentences } = await get(`jobs/${job.id}/summary`);
+export async function summary(job, model) {
+  const { sentences } = await get(`jobs/${job.id}/summary`, { model });
   return card(null, h("div.sentences", sentences.map((sentence) => h("p", prose(sentence)))));
 }
 

@@ -2,6 +2,7 @@
 
 import { get, glossary } from "../api.js";
 import { warningsOf } from "../notices.js";
+import { goalOf } from "../ui/aims.js";
 import { select } from "../ui/fields.js";
 import { badge, deletion, figures, heading, warnings } from "../ui/parts.js";
 import { sheet } from "../ui/sheet.js";
@@ -31,7 +32,7 @@ export async function crossPlan({ id, query }) {
   ], words);
   return [
     heading(`A plan of ${counted(plan.crosses.length, "cross", "crosses")}`,
-      dotted(...gains.map(({ trait, better }) => `${trait}: ${better} is better`), PROGENY[plan.progeny],
+      dotted(...gains.map(goalOf), PROGENY[plan.progeny],
         plan.approximate && "spreads are approximate", when(plan.created_at)),
       deletion(`cross-plans/${id}`, "this plan", "crosses")),
     figures([

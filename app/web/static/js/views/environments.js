@@ -25,7 +25,8 @@ export async function environments({ query }) {
     card("2. Methods",
       methodPicker(shapes, request),
       more("Validation", fields(generated(shapes, shapes.Validation, {
-        prefix: "validation.", except: ["group_column"], usual: request.properties.validation.default,
+        prefix: "validation.", except: ["group_column", "untested_column", "forward"],
+        usual: request.properties.validation.default,
       }))),
       more("More settings", fields(generated(shapes, request, {
         except: ["phenotypes", "label", "traits", "methods", "validation"],

@@ -6,12 +6,14 @@ import { warningsOf } from "../notices.js";
 import { refresh } from "../route.js";
 import { aliasSelect, datasetSelect, depending, ofKind } from "../ui/choices.js";
 import { fields, flag, input } from "../ui/fields.js";
-import { charts } from "../ui/findings.js";
+import { charts, summary } from "../ui/findings.js";
 import { generated } from "../ui/generated.js";
+import { environmentsCard } from "../ui/joint.js";
 import { follow, form } from "../ui/jobs.js";
 import { action, card, deletion, figures, heading, link, more, note, notice, terms, warnings } from "../ui/parts.js";
 import { keptPredictions } from "../ui/predictions.js";
 import { scoreColumns } from "../ui/scores.js";
+import { explained, numeric, table } from "../ui/table.js";
 import { counted, decimal, dotted, percent, plain, subjectOf, titled, when, whole } from "../words.js";
 import { assignment, rules } from "./assignment.js";
 
@@ -23,18 +25,22 @@ export async function model({ id }) {
   const section = genomic ? "train" : "environments";
   const job = await get(`jobs/${found.provenance.job_id}`).catch(() => null); // an imported model has none
   const figure = (key, show) => found.metrics[key] != null && [words[key].label, show(found.metrics[key])];
+  const sentences = found.provenance.traits && job && await summary(job, id);
   const parameters = Object.entries(found.parameters).filter(([name, value]) => name !== "name" && value != null)
     .map(([name, value]) => [titled(name), plain(value)]);
   return [
     heading(`${found.method} for ${subjectOf(found)}`, dotted(found.id, when(found.created_at)),
       job && link(`${section}/${job.id}`, "Leaderboard"), deletion(`models/${id}`, "this model", section),
+      genomic && link(`plants/${id}`, "Its plants"),
       genomic && link("panels", "Choose a marker panel", "", { model: id }),
       genomic && link("seedlings", "Select seedlings", ".primary", { model: id })),
     figures([
       figure("predictive_ability", decimal), figure("within_family_ability", decimal), figure("error_rate", percent),
       ["Trained on", genomic ? counted(found.plants, "plant") : counted(found.samples, "sample")],
     ]),
+    sentences,
     warnings([found, found.metrics].flatMap(warningsOf)),
+    environmentsCard(found, found.metrics.environment_abilities, words),
     naming(id, aliases),
     genomic ? judging(found, datasets, shapes, words) : [assignment(id, shapes), rules(found)],
     await keptPredictions(id),
@@ -78,13 +84,17 @@ function judging({ id }, datasets, shapes, words) {
       fields(scores, datasetSelect("genotypes", "Genotypes of those plants", ofKind(datasets, "genotypes"), {
         blank: "Choose…", hint: "Not needed if their predictions were kept",
       }), aliasSelect(datasets)),
-      depending(scores, datasets, (table) =>
-        more("Other columns of scores than in training", scoreColumns("column", table, { optional: true }))),
+      depending(scores, datasets, (later) =>
+        more("Other columns of scores than in training", scoreColumns("column", later, { optional: true }))),
       more("Dates, weights and outliers", fields(generated(shapes, shapes.JudgementRequest, {
         except: ["model", "phenotypes", "predictions", "column", "design", "aliases"],
       }))),
       generated(shapes, shapes.JudgementRequest, { only: ["design"] })));
 }
+
+const BY_ENVIRONMENT = [
+  { key: "name", label: "Environment" }, numeric("plants", "Plants", whole), numeric("predictive_ability"),
+];
 
 const verdict = (result, words) => h("div.stack",
   figures([
@@ -95,4 +105,6 @@ const verdict = (result, words) => h("div.stack",
     result.error_rate != null && [words.error_rate.label, percent(result.error_rate)],
     ["Plants judged", whole(result.plants), `${whole(result.training_plants)} training plants left out`],
   ]),
+  result.environments && table("In each environment", explained(BY_ENVIRONMENT, words),
+    Object.entries(result.environments).map(([name, each]) => ({ name, ...each }))),
   warnings(warningsOf(result)));

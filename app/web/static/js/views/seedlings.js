@@ -26,7 +26,8 @@ export async function stock(query) {
   // A promoted model comes before the last experiment. Among several, the user chooses.
   const promoted = models.filter(({ id }) => aliases.some((alias) => alias.model_id === id));
   const usual = promoted.length > 1 ? undefined : promoted[0]?.id ?? trained?.result.model_id;
-  return { datasets, models, aliases, shapes, chosen: [{ model_id: query.model ?? usual }] };
+  const chosen = (query.model?.split(",") ?? [usual]).map((id) => ({ model_id: id }));
+  return { datasets, models, aliases, shapes, chosen };
 }
 
 export const needsModel = () =>

@@ -2,6 +2,7 @@
 
 import { get, glossary } from "../api.js";
 import { warningsOf } from "../notices.js";
+import { goalOf } from "../ui/aims.js";
 import { select } from "../ui/fields.js";
 import { badge, deletion, figures, heading, link, warnings } from "../ui/parts.js";
 import { sheet } from "../ui/sheet.js";
@@ -16,7 +17,9 @@ const DECISIONS = {
   unscored: ["? Not scored", "caution"],
   check: ["◆ Check", "info"],
 };
-const FIGURES = { value: measure, breeding_value: measure, reliability: decimal, probability_resistant: percent };
+const FIGURES = {
+  value: measure, breeding_value: measure, reliability: decimal, probability_resistant: percent, stability_sd: measure,
+};
 
 export async function selectionView({ id, query }) {
   const [selection, words] = await Promise.all([get(`selections/${id}`), glossary()]);
@@ -25,11 +28,9 @@ export async function selectionView({ id, query }) {
   const decisions = Object.keys(DECISIONS).filter((decision) => counts[decision])
     .map((decision) => [decision, `${DECISIONS[decision][0]} (${whole(counts[decision])})`]);
   const total = Object.values(counts).reduce((sum, count) => sum + count) - (counts.check ?? 0);
-  const goal = ({ trait, better, weight }) =>
-    `${trait}: ${better} is better${gains.length > 1 && weight != null ? `, weight ${weight}` : ""}`;
   return [
     heading(`Selection from ${name}`,
-      dotted(...gains.map(goal), `as ${purpose}`,
+      dotted(...gains.map(goalOf), `as ${purpose}`,
         when(selection.created_at)),
       deletion(`selections/${id}`, "this selection", "seedlings"),
       counts.selected > 1 && link("crosses", "Plan crosses", ".primary", { selection: id })),
@@ -61,6 +62,8 @@ const gain = ({ trait, expected_gain: expected, selected, candidates, checks }) 
 
 function columns(gains, rows, words) {
   const shown = Object.entries(FIGURES).map(([key, show]) => [key, words[key].label, show, words[key].meaning]);
+  const places = new Set(gains.flatMap(({ environments }) => Object.keys(environments ?? {})));
+  shown.push(...[...places].map((name) => [`value in ${name}`, `In ${name}`, measure]));
   return [
     numeric("rank", "Rank", whole),
     { key: "id", label: "ID" },

@@ -8,6 +8,7 @@ import { fields } from "../ui/fields.js";
 import { generated, methodPicker } from "../ui/generated.js";
 import { jobForm, jobLinks } from "../ui/jobs.js";
 import { card, heading, links, more, note } from "../ui/parts.js";
+import { togetherCard, withTraits } from "../ui/together.js";
 import { decimal, dotted, subjectOf } from "../words.js";
 
 export async function train({ query }) {
@@ -29,13 +30,15 @@ export async function train({ query }) {
 function trainingForm(datasets, shapes, query, last) {
   const request = shapes.TrainingRequest;
   const chosen = (kind) => query[kind] ?? last?.[kind].id;
-  return jobForm("Train", "trainings", { destination: (job) => `train/${job.id}` },
-    cohortCards(datasets, shapes, chosen, { families: true }),
-    card("3. Methods",
+  return jobForm("Train", "trainings", { prepare: withTraits, destination: (job) => `train/${job.id}` },
+    cohortCards(datasets, shapes, chosen, { families: true, further: (table) => togetherCard(shapes, table) }),
+    card("4. Methods",
       note("If in doubt, keep auto. Plain GBLUP is always added, for comparison."),
       methodPicker(shapes, request, request.properties.methods.default.map(({ name }) => name)),
       more("Validation", note(shapes.Validation.description),
-        fields(generated(shapes, shapes.Validation, { prefix: "validation." }))),
+        fields(generated(shapes, shapes.Validation, {
+          prefix: "validation.", except: ["untested_column", "forward"],
+        }))),
       more("Markers and seed",
         fields(generated(shapes, request, { only: ["known_markers", "imputation", "seed", "quality_control"] })))));
 }

@@ -6,6 +6,7 @@ import { warningsOf } from "../notices.js";
 import { address } from "../route.js";
 import { charts, metric, reportButton, summary } from "../ui/findings.js";
 import { jobView } from "../ui/jobs.js";
+import { environmentsCard, offerOfEnvironments, traitsCard } from "../ui/joint.js";
 import { badge, card, heading, link, more, note, terms, warnings } from "../ui/parts.js";
 import { explained, filled, legend, table } from "../ui/table.js";
 import { counted, dotted, finePercent, plain, subjectOf, when, whole } from "../words.js";
@@ -26,7 +27,10 @@ const REST = [
 ];
 
 export const training = ({ id }) => jobView(id, "Training", "train", async (job) => {
-  const { model_id: best, leaderboard, data } = job.result;
+  const { result } = job;
+  const { model_id: best, leaderboard, data, validation } = result;
+  const chosen = result.model_ids ? Object.values(result.model_ids) : [best];
+  const traits = result.model_ids && new Intl.ListFormat("en").format(Object.keys(result.model_ids));
   const [model, words, sentences] = await Promise.all([
     get(`models/${best}`).catch(() => null), glossary(), summary(job).catch(() => null),
   ]);
@@ -34,24 +38,32 @@ export const training = ({ id }) => jobView(id, "Training", "train", async (job)
     key: "method",
     show: (name, row) => [
       h("a", { href: address(`models/${row.model_id}`) }, name), " ",
-      row.baseline ? badge("baseline") : row.model_id === best && badge("★ chosen", "good"),
+      row.baseline && badge(row.pooled ? "pooled" : "baseline"),
+      chosen.includes(row.model_id) && badge("★ chosen", "good"),
     ],
   };
+  const names = [...filled([{ key: "trait" }], leaderboard), method];
+  const owner = (row) => `${row.method}${row.pooled ? " (pooled)" : ""}${row.trait ? ` for ${row.trait}` : ""}`;
   const [main, rest] = [MAIN, REST].map((columns) => explained(filled(columns, leaderboard), words));
-  const ofMethods = leaderboard.flatMap((row) => warningsOf(row).map((warning) => `${row.method}: ${warning}`));
+  const ofMethods = leaderboard.flatMap((row) => warningsOf(row).map((warning) => `${owner(row)}: ${warning}`));
   return [
-    heading(model ? `Predicting ${subjectOf(model)}` : "Training",
-      dotted(model && `${model.trait.better} is better`, counted(data.plants, "plant"),
-        counted(data.markers, "marker"), when(job.created_at)),
-      reportButton(job), model && link("seedlings", "Select seedlings", ".primary", { model: best })),
+    heading(model ? `Predicting ${traits ?? subjectOf(model)}` : "Training",
+      dotted(model && !traits && `${model.trait.better} is better`, counted(data.plants, "plant"),
+        counted(data.markers, "marker"), result.environments && counted(result.environments.length, "environment"),
+        when(job.created_at)),
+      reportButton(job), model && link(`plants/${best}`, "Its plants"),
+      model && link("seedlings", "Select seedlings", ".primary", { model: chosen })),
     sentences,
     warnings([...warningsOf(job.result), ...ofMethods].filter((line) => !sentences?.textContent.includes(line))),
+    offerOfEnvironments(result, model),
+    traitsCard(result, words),
     card("Leaderboard",
-      note("Measured on plants that each method had not seen, ± a standard error. Open a method to name or judge it."),
-      table("Leaderboard", [method, ...main], leaderboard),
-      more("More figures", table("More figures", [method, ...rest], leaderboard)),
+      note(validation?.description, " Figures are ± a standard error. Open a method to name or judge it."),
+      table("Leaderboard", [...names, ...main], leaderboard),
+      more("More figures", table("More figures", [...names, ...rest], leaderboard)),
       legend([...main, ...rest]),
       more("What was left out", leftOut(data))),
+    environmentsCard(result, leaderboard[0].environment_abilities, words),
     charts(job),
   ];
 });
