@@ -15,6 +15,7 @@ from app.cli.wording import warnings_of
 from app.web.glossary import label
 
 MOST_ROWS = 30
+MOST_ENVIRONMENTS = 4  # that fit a terminal
 
 
 def select(
@@ -62,18 +63,19 @@ def _show(client: Client, path: str, result: Json) -> None:
         for row in client.call("GET", path, params={"decision": kind, "limit": MOST_ROWS})["items"]
     ]
     figure = "value" if result["purpose"] == "clones" else "breeding_value"
-    traits = [trait_column(result, gain, figure) for gain in result["gains"]]
+    columns = {f"{label(figure)}, {gain['trait']}": trait_column(result, gain, figure) for gain in result["gains"]}
+    if rows and len(result["gains"]) == 1:
+        columns |= _across_environments(rows[0])
     cells = (
         [
             row["id"],
             str(row["rank"] or row["decision"]),
-            *("-" if row[name] is None else f"{row[name]:.3g}" for name in ["index", *traits]),
+            *("-" if row[name] is None else f"{row[name]:.3g}" for name in ["index", *columns.values()]),
         ]
         for row in rows
     )
-    headings = [f"{label(figure)}, {gain['trait']}" for gain in result["gains"]]
     counts = ", ".join(f"{count:,} {decision.replace('_', ' ')}" for decision, count in result["counts"].items())
-    show_table(f"\n{counts}:", ["ID", "Rank", "Index", *headings], cells)
+    show_table(f"\n{counts}:", ["ID", "Rank", "Index", *columns], cells)
     unlisted = result["counts"].get("selected", 0) - MOST_ROWS
     if unlisted > 0:
         results.print(f"{unlisted:,} more were selected. --output saves them all.")
@@ -90,3 +92,10 @@ def _show(client: Client, path: str, result: Json) -> None:
         )
     warn(warnings_of(result))
     results.print(f"Selection: {result['selection_id']}")
+
+
+def _across_environments(row: Json) -> dict[str, str]:
+    """Return, by heading, the columns of a ranking that speak of its environments."""
+    places = [name for name in row if name.startswith(flows.VALUE_IN)]
+    columns = {f"In {name.removeprefix(flows.VALUE_IN)}": name for name in places if len(places) <= MOST_ENVIRONMENTS}
+    return columns | ({label("stability_sd"): "stability_sd"} if "stability_sd" in row else {})

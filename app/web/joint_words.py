@@ -5,6 +5,8 @@ It reads a result as the API sends it, and imports nothing slow.
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import isclose
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from app.web.glossary import label
@@ -12,7 +14,7 @@ from app.web.glossary import label
 Json = dict[str, Any]
 
 ALIKE = 0.8  # a genetic correlation from which two environments can share one selection
-SURE = 2  # standard errors
+LEVEL = 0.025  # of the test that a correlation is lower
 
 
 class TextTable(NamedTuple):
@@ -93,17 +95,19 @@ def _agreement(result: Json) -> Iterator[str]:
         return
     first, second = min(pairs, key=lambda pair: correlations[pair[0]][pair[1]])
     lowest = correlations[first][second]
-    figure = f"genetic correlation is {_correlation(result, 'genetic', first, second)}"
-    error = _error(result, "genetic", first, second) or 0
+    figure = _correlation(result, "genetic", first, second)
     if lowest >= ALIKE:
-        yield f"The environments rank plants much alike: the lowest {figure}. One selection can serve them all."
-    elif lowest + SURE * error < ALIKE:
-        yield (
-            f"The environments rank plants differently: between {first} and {second} the {figure}, where 1 is the "
-            "same ranking. Select for those that matter to you."
-        )
+        yield f"The environments seem to rank plants much alike: the lowest genetic correlation is {figure}."
+        return
+    is_common = len(pairs) > 1 and all(isclose(correlations[one][other], lowest) for one, other in pairs)
+    pair = "any two" if is_common else f"{first} and {second}"
+    found = f"between {pair} the genetic correlation is {figure}, where 1 is the same ranking"
+    error = _error(result, "genetic", first, second)
+    margin = NormalDist().inv_cdf(1 - LEVEL / (1 if is_common else len(pairs)))  # the lowest of many is low by chance
+    if error is not None and lowest + margin * error < ALIKE:
+        yield f"The environments rank plants differently: {found}. Select for those that matter to you."
     else:
-        yield f"The environments may rank plants differently: between {first} and {second} the {figure}."
+        yield f"The environments may rank plants differently: {found}."
 
 
 def _closest_trait(result: Json, trait: str) -> Iterator[str]:

@@ -61,7 +61,9 @@ export function offerOfEnvironments({ notices, leaderboard }, model) {
 
 function requestOf({ trait, provenance }, leaderboard) {
   const { resistance_cut: _cut, season_days: _days, ...given } = trait; // a training finds those two
-  const kept = ["aliases", "quality_control", "imputation", "validation", "family_column", "design", "known_markers", "seed"];
+  const kept = [
+    "aliases", "quality_control", "imputation", "validation", "family_column", "design", "known_markers", "seed",
+  ];
   return {
     ...Object.fromEntries(kept.map((name) => [name, provenance[name]])),
     genotypes: provenance.genotypes.id,
