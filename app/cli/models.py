@@ -26,6 +26,8 @@ def models(
         ability = model["metrics"].get("predictive_ability")
         day = model["created_at"].partition("T")[0]
         line = f"{model['id']}  {day}  {model['method']} for {predicted_by(model)}"
+        if model.get("environments"):
+            line += f" in {len(model['environments'])} environments{', pooled' * model['pooled']}"
         results.print(line if ability is None else f"{line}, predictive ability {ability:.2f}")
     for alias in aliases:
         _show(alias)

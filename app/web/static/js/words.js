@@ -33,6 +33,12 @@ function traitName({ column, combine }) {
 
 export const subjectOf = (model) => (model.trait ? traitName(model.trait) : model.label);
 
+/** What a model was fitted across, if anything. */
+export function scopeOf({ environments, pooled, provenance: { traits } }) {
+  if (environments) return `${counted(environments.length, "environment")}${pooled ? ", pooled" : ""}`;
+  return traits && `with ${counted(traits.length - 1, "other trait")}`;
+}
+
 export function sizeOf({ samples, markers, records }) {
   const rest = markers == null ? records > samples && counted(records, "record") : counted(markers, "marker");
   return dotted(counted(samples, "sample"), rest);

@@ -1,7 +1,7 @@
 // Fields that choose among what is stored.
 
 import { fill, h } from "../dom.js";
-import { counted, decimal, dotted, subjectOf, when } from "../words.js";
+import { counted, decimal, dotted, scopeOf, subjectOf, when } from "../words.js";
 import { aimField } from "./aims.js";
 import { fields, named, number, read, select } from "./fields.js";
 import { generated } from "./generated.js";
@@ -54,8 +54,7 @@ export const needs = (title, text, path, label) => empty(title, text, link(path,
 export function modelLabel(model, aliases) {
   const names = aliases.filter((alias) => alias.model_id === model.id).map(({ id }) => `“${id}”`).join(", ");
   const ability = model.metrics.predictive_ability;
-  return dotted(names, subjectOf(model), `${model.trait.better} is better`, model.method,
-    model.pooled && "pooled", model.environments && counted(model.environments.length, "environment"),
+  return dotted(names, subjectOf(model), `${model.trait.better} is better`, model.method, scopeOf(model),
     ability != null && `ability ${decimal(ability)}`, when(model.created_at));
 }
 

@@ -30,6 +30,13 @@ export async function follow(job, place) {
   return job;
 }
 
+/** Open the folded parts of a form that hold the settings which a refusal names. */
+function unfold(element, wording) {
+  for (const { setting } of wording?.filter((part) => part.setting) ?? []) {
+    element.querySelector(`[data-field="${CSS.escape(setting)}"]`)?.closest("details")?.setAttribute("open", "");
+  }
+}
+
 /** `submit(request, place)` may give something to show. After a refusal the fields keep their values. */
 export function form(label, submit, ...content) {
   const place = h("div.stack");
@@ -41,6 +48,7 @@ export function form(label, submit, ...content) {
     try {
       fill(place, await submit(read(element), place));
     } catch (error) {
+      unfold(element, error.wording);
       fill(place, failure(error)).scrollIntoView({ block: "nearest" });
     }
     start.disabled = false;

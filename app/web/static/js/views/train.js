@@ -9,7 +9,7 @@ import { generated, methodPicker } from "../ui/generated.js";
 import { jobForm, jobLinks } from "../ui/jobs.js";
 import { card, heading, links, more, note } from "../ui/parts.js";
 import { togetherCard, withTraits } from "../ui/together.js";
-import { decimal, dotted, subjectOf } from "../words.js";
+import { decimal, dotted, scopeOf, subjectOf } from "../words.js";
 
 export async function train({ query }) {
   const [datasets, jobs, models, shapes] = await Promise.all([
@@ -20,7 +20,7 @@ export async function train({ query }) {
     return [head, needs("First add your data", "Training needs genotypes and phenotypes.", "data", "Add files")];
   }
   const describe = ({ method, metrics: { predictive_ability: ability }, ...model }) =>
-    [subjectOf(model), dotted(method, ability != null && `ability ${decimal(ability)}`)];
+    [subjectOf(model), dotted(method, scopeOf(model), ability != null && `ability ${decimal(ability)}`)];
   const earlier = links("Trainings", jobLinks("train", jobs, models, describe), "Your trainings will be listed here.");
   // With a dataset in hand, its partner is the newest. Otherwise the newest may be seedlings, which have no scores.
   const last = query.genotypes || query.phenotypes ? null : models[0]?.provenance;
