@@ -116,7 +116,7 @@ def _closest_trait(result: Json, trait: str) -> Iterator[str]:
     if others:
         closest = max(others, key=lambda name: abs(correlations[name]))
         figure = _correlation(result, "genetic", trait, closest)
-        yield f"The genetic correlation of {trait} with {closest} is {figure}{', its strongest' * (len(others) > 1)}."
+        yield f"The {'strongest ' * (len(others) > 1)}genetic correlation of {trait} is with {closest}: {figure}."
 
 
 def _against_alone(row: Json) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The shell blocks of the README and of the tutorial, as a reader runs them; and the manual's links."""
+"""The shell blocks of the README, the tutorial and other pages, as a reader runs them; and the manual's links."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def run(folder, service):
 
 @pytest.fixture(scope="module")
 def demo(run):
-    """Both pages begin with it, and it starts a service of its own, so it runs once."""
+    """Every page begins with it, and it starts a service of its own, so it runs once."""
     return run(DEMO)
 
 
@@ -72,6 +72,19 @@ def test_the_tutorial(run, folder, demo):
     assert first == last != second
     assert list(pd.read_csv(folder / "adjusted.csv").records) == [2] * 245
     assert "Predictive ability" in (folder / "report.html").read_text()
+
+
+def test_several_environments(run, folder, demo):
+    printed = run(after_the_demo("docs/multi-environment.md"))
+    for expected in ("New plants", "untested site", "Next year", "beats pooling", "Lowland (67%), Valley (33%)"):
+        assert expected in printed
+    assert "Which plants win where" in (folder / "sites.html").read_text()
+
+
+def test_several_traits(run, demo):
+    printed = run(after_the_demo("docs/traits.md"))
+    for expected in ("Residual correlations", "beats a model of lesions alone", "A desired gain of 2"):
+        assert expected in printed
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)

@@ -55,3 +55,25 @@ def test_plot_records_become_a_selection_for_two_sites(page, site, tmp_path):
 
     press(page, "Plan crosses")
     expect(page.get_by_label("Weight of Valley")).to_have_value("0.25")
+
+
+def test_traits_are_fitted_together_and_selected_by_desired_gains(page, site, tmp_path):
+    start_training(page, site, tmp_path, "traits", "lesions")
+    page.get_by_text("Fit other traits with it").click()
+    press(page, "+ Add a trait")
+    page.get_by_label("Other trait").select_option("leaf_fall")
+    page.get_by_label("Its direction").select_option("lower")
+    page.get_by_label("Candidates will be scored for it").check()
+    press(page, "Train")
+    sees(page, "Predicting lesions and leaf_fall")
+    expect(page.get_by_role("region", name="Traits")).to_contain_text("With cheap scores")
+
+    press(page, "Select seedlings")
+    page.get_by_label("Genotypes", exact=True).select_option(index=1)
+    page.get_by_label("Or desired gain").first.fill("2")
+    page.get_by_label("Or desired gain").last.fill("1")
+    press(page, "Select")
+    sees(page, "lesions: lower is better, desired gain 2")
+    press(page, "Plan crosses")
+    expect(page.get_by_label("Or desired gain").first).to_have_value("2")
+    expect(page.get_by_label("Weight", exact=True).first).to_have_value("")

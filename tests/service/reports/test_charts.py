@@ -25,6 +25,7 @@ from tests.support.plants import GENOTYPES, PHENOTYPES, mapped
 
 HOSTILE = ["</script><b>x", "a.b[0]", 'it\'s "so" \\ & {{7*7}}', "constructor"]
 TRAIT = "<b>'ru.st\"[0]\\"
+OF_JOINT_FITS = {"genetic-correlations", "residual-correlations", "winners", "stability"}  # see test_joint_charts.py
 ANN = {"name": "ann", "networks": 1, "iterations": 10}
 METHODS = [
     GBLUP | {"dominance": True},
@@ -96,7 +97,7 @@ def summary(api, job, **query):
 def test_every_chart_is_listed_for_some_job_and_drawn(api, training, classification, quality):
     networks = {"width", "searched-width", "layers"}
     for job, kind, absent in (
-        (training, TrainingJob, set()),
+        (training, TrainingJob, OF_JOINT_FITS),
         (classification, ClassificationJob, networks),
         (quality, QualityJob, set()),
     ):

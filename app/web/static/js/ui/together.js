@@ -20,7 +20,7 @@ export const togetherCard = (shapes, table) => card("3. Sites, years and other t
   })),
   question(table),
   more("Fit other traits with it",
-    note("A trait that is cheap to score can help to predict a dear one. This is in place of an environment column."),
+    note("Traits that are cheap to score can help to predict the one above. Use these or an environment column."),
     otherTraits(shapes, table)));
 
 /** The question that validation answers. Two of them need a column. */

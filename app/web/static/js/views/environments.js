@@ -6,14 +6,15 @@ import { columnsOf, datasetSelect, depending, needs } from "../ui/choices.js";
 import { fields, select, someOf } from "../ui/fields.js";
 import { generated, methodPicker } from "../ui/generated.js";
 import { jobForm, jobLinks } from "../ui/jobs.js";
-import { card, heading, links, more } from "../ui/parts.js";
+import { card, heading, link, links, more } from "../ui/parts.js";
 import { dotted, percent } from "../words.js";
 
 export async function environments({ query }) {
   const [tables, jobs, models, shapes] = await Promise.all([
     all("datasets", { kind: "phenotypes" }), items("classifications"), all("models", { kind: "classifier" }), schemas(),
   ]);
-  const head = heading("Environments", "Do samples' traits reveal where they grew, or how they were processed?");
+  const head = heading("Environments", "Do samples' traits reveal where they grew, or how they were processed?",
+    link("train", "To predict plants by site, train a model"));
   if (!tables.length) {
     const text = "Add it as phenotypes: a row for each sample, with its environment and its traits.";
     return [head, needs("First add a table of samples", text, "data", "Add files")];
