@@ -53,6 +53,9 @@ def train(
     service: Service,
 ) -> None:
     """Validate and train models from files, and print the leaderboard."""
+    if also_trait and environment_column:
+        message = "It cannot go with --also-trait. To adjust several traits for environments, name those in --fixed."
+        raise typer.BadParameter(message, param_hint="--environment-column")
     request = given(
         environment_column=environment_column,
         scored_traits=scored_trait,

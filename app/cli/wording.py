@@ -16,6 +16,8 @@ OWN_WORDING = {
     ),
     "latest_job_without_model": "The latest {kind} has no model ({status}). Name a model: `roya models` lists them.",
 }
+OF_A_TRAIT = re.compile(r"traits\[(?P<number>\d+)\]\.(?P<name>\w+)")
+OF_A_MODEL = {"weight", "desired_gain", "cull_at", "min_probability_resistant"}  # in a selection or a plan
 
 _options: dict[str, str] = {}  # those of the running command, by the name of their parameter
 
@@ -35,6 +37,7 @@ def worded(notice: Json) -> str:
     if notice["code"] in OWN_WORDING:
         return OWN_WORDING[notice["code"]].format(**fields)
     text = "".join(part if isinstance(part, str) else as_option(**part) for part in notice["wording"])
+    text = text.removeprefix("`body`: ")  # a command has none
     is_of_another_kind = any(remedy["setting"] == "kind" for remedy in notice.get("remedies", []))
     if is_of_another_kind and "phenotypes" in _options:
         return f"{text} This command takes genotypes as its argument, and scores after --phenotypes."
@@ -53,16 +56,15 @@ def warnings_of(result: Json) -> list[str]:
 
 def as_option(setting: str, value: Any = None) -> str:
     """Return a setting of the request, with any value to send, as this command takes it."""
-    of_a_trait = re.fullmatch(r"traits(?:\[(\d+)\]|\.(\d+))\.(\w+)", setting)
+    of_a_trait = OF_A_TRAIT.fullmatch(setting)
     if of_a_trait and "also_trait" in _options:
-        number = int(of_a_trait[1] or of_a_trait[2])
-        if number == 0:
-            return as_option(of_a_trait[3], value)
-        return (
-            f"{of_a_trait[3]}={'...' if value is None else value} in --also-trait{f' number {number}' * (number > 1)}"
-        )
+        return _of_fitted_trait(int(of_a_trait["number"]), of_a_trait["name"], value)
+    if "units" in _options and setting.rpartition(".")[2] in OF_A_MODEL:
+        return f"{setting.rpartition('.')[2]}= in --model"
     if setting == "traits" and "also_trait" in _options:
-        return _options["also_trait"]
+        return "--trait and --also-trait"
+    if setting == "validation" and "folds" in _options:
+        return "the Validation options"
     is_nested = setting.count(".") > 1 or "[" in setting  # as a method's parameter is, which has no option of its own
     name = setting if is_nested else setting.rpartition(".")[2]
     if isinstance(value, dict):
@@ -72,6 +74,13 @@ def as_option(setting: str, value: Any = None) -> str:
     if name == "design" and "fixed" in _options:
         return "--fixed and --random"
     return _options.get(name) or _options.get(name.removesuffix("s")) or f"`{setting}`"
+
+
+def _of_fitted_trait(number: int, name: str, value: Any) -> str:
+    """Return a setting of one of a training's traits. The first has options, and the others are words."""
+    if number == 0:
+        return as_option(name, value)
+    return f"{name}={'' if value is None else value} in --also-trait{f' number {number}' * (number > 1)}"
 
 
 def _with_value(name: str, value: Any) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from models.base.errors import DataError
-from models.base.notices import Notice
+from models.base.notices import Notice, Setting
 from models.cells.phenotypes import Phenotypes
 from models.fitting.observations import Observations
 from models.trials.score_sheet import ScoreSheet
@@ -26,14 +26,24 @@ def about_trait(name: str, cause: str) -> Notice:
 
 
 @contextmanager
-def naming(trait: Trait) -> Iterator[None]:
-    """Begin any refusal with the trait's name. Its code, fields and remedies stay."""
+def naming(trait: Trait, traits: list[Trait]) -> Iterator[None]:
+    """Begin any refusal with the trait's name. Its code and fields stay, and its remedies are this trait's."""
     try:
         yield
     except DataError as error:
         named = DataError(error.notice.code, "{trait}: {cause}", trait=trait.name, cause=error.notice)
         named.notice.view.fields = error.notice.view.fields | {"trait": trait.name}
+        view = named.notice.view
+        view.wording = [_among_traits(part, traits.index(trait)) for part in view.wording]
+        named.notice = Notice.of(view)
+        named.args = (named.notice,)
         raise named from None
+
+
+def _among_traits(part: str | Setting, number: int) -> str | Setting:
+    if isinstance(part, str) or not part.setting.startswith(Trait.prefix):
+        return part
+    return Setting(setting=f"traits[{number}].{part.setting.removeprefix(Trait.prefix)}", value=part.value)
 
 
 def read_sheets(phenotypes: Phenotypes, traits: list[Trait], family_column: str | None) -> list[ScoreSheet]:
@@ -41,7 +51,7 @@ def read_sheets(phenotypes: Phenotypes, traits: list[Trait], family_column: str 
     scored = [column for trait in traits for column in [*trait.columns, trait.weight_column] if column]
     sheets = []
     for trait in traits:
-        with naming(trait):
+        with naming(trait, traits):
             sheets.append(ScoreSheet.read(phenotypes, trait, family_column, other_traits=scored))
     return sheets
 

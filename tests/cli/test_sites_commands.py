@@ -50,9 +50,13 @@ def test_plot_records_become_a_selection_for_two_sites(roya, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "remedy"),
-    [("--trait yield --better higher", "--also-trait"), ("--also-trait yield", "yield:better=higher")],
+    [
+        ("--trait yield --better higher", "--also-trait"),
+        ("--also-trait yield", "yield:better=higher"),
+        ("--also-trait yield:better=higher,resistant_at=99", "resistant_at= in --also-trait"),
+    ],
 )
-def test_a_second_trait_is_never_taken_for_an_evaluation_of_the_first(roya, options, remedy):
+def test_a_refusal_says_how_to_give_a_second_trait(roya, options, remedy):
     done = roya(f"train simulated_genotypes.csv simulated_traits.csv --trait lesions --better lower {options}")
     assert done.exit_code != 0
     assert remedy in done.output

@@ -73,7 +73,7 @@ def load_traits(
 
     values = []
     for trait, sheet, own, rows in zip(traits, sheets, used, members, strict=True):
-        with naming(trait):
+        with naming(trait, traits):
             test = MarkerTest(plants.take(rows))
             values.append(plant_values(sheet, own.ids, request.design, test, lambda _: context.progress(0)))
     cells = as_cells([each.observations for each in values], members)
