@@ -21,8 +21,8 @@ EVALUATIONS = ["may", "june", "august"]
 SITES = {"Highland": 26, "Hillside": 32, "Lowland": 44, "Valley": 38}
 SITE_CORRELATIONS = [[1, 0.85, 0.2, 0.3], [0.85, 1, 0.3, 0.4], [0.2, 0.3, 1, 0.85], [0.3, 0.4, 0.85, 1]]
 YEARS = [2021, 2022, 2023]
-TRAIT_CORRELATIONS = [[1, 0.8, -0.2], [0.8, 1, -0.3], [-0.2, -0.3, 1]]  # of lesions, leaf fall and yield
-INOCULATED = 100  # plants whose lesions were counted
+TRAIT_CORRELATIONS = [[1, 0.9, -0.3], [0.9, 1, -0.4], [-0.3, -0.4, 1]]  # of lesions, leaf fall and yield
+INOCULATED = 80  # plants whose lesions were counted
 VCF_CALLS = {0: "0/0", 1: "0/1", 2: "1/1", None: "./."}
 
 
@@ -80,7 +80,7 @@ def _sites(f2: SimulatedF2, ids: list[str]) -> str:
 def _traits(f2: SimulatedF2, ids: list[str]) -> str:
     """Return a dear trait on some plants, and two cheap ones on all."""
     genetic = simulate_correlated(f2, np.array(TRAIT_CORRELATIONS), seed=4)[: len(ids)]
-    noise = np.random.default_rng(5).normal(0, [1.2, 0.6, 1], genetic.shape)
+    noise = np.random.default_rng(5).normal(0, [1.1, 0.5, 1], genetic.shape)
     rows = (np.array([40, 30, 5]) + [6, 6, 0.8] * (genetic + noise)).round(1).tolist()
     for row in rows[INOCULATED:]:
         row[0] = None

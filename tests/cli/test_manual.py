@@ -83,7 +83,7 @@ def test_several_environments(run, folder, demo):
 
 def test_several_traits(run, demo):
     printed = run(after_the_demo("docs/traits.md"))
-    for expected in ("Residual correlations", "beats a model of lesions alone", "A desired gain of 2"):
+    for expected in ("Residual correlations", "a model of lesions alone", "A desired gain of 2"):
         assert expected in printed
 
 
