@@ -169,8 +169,8 @@ def plant_values(
     score_scale = records.score_scale(sheet)
     trait = trait.checked(sheet.scores, observations.value, score_scale)
     trait = trait.model_copy(update={"season_days": records.season_days})
-    fields = vars(values) | {"warnings": warnings + values.warnings}
-    return PlantValues(**fields, trait=trait, score_scale=score_scale, records=trait_records)
+    values = replace(values, warnings=warnings + values.warnings)
+    return PlantValues(**vars(values), trait=trait, score_scale=score_scale, records=trait_records)
 
 
 def _plant_deviations(observations: Observations) -> np.ndarray:

@@ -2,8 +2,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from app.features.datasets.schemas import Source
-from app.features.trainings.schemas import Listed
+from app.features.datasets.schemas import Listed, Source
 from app.http.views import View, by_name, examples
 from models.base.notices import NoticeText, Warned
 from models.base.parameters import Parameters

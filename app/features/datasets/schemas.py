@@ -13,6 +13,8 @@ Name = Annotated[
     str | None, Field(max_length=LONGEST_NAME, pattern=r"^[^\x00-\x1f]*$", description="Unset: from the files")
 ]
 
+MOST_LISTED = 1000  # IDs, so that a result stays small
+
 
 class ImportRequest(BaseModel):
     kind: DatasetKind
@@ -46,3 +48,13 @@ class Source(BaseModel):
         """Return what a model records of a dataset."""
         summary = summary_of(dataset)
         return cls(id=dataset.id, files=summary.files, understood=summary.understood)
+
+
+class Listed(BaseModel):
+    count: int
+    ids: list[str] = Field(description="The first thousand")
+
+    @classmethod
+    def of(cls, ids: list[str]) -> "Listed":
+        """Return the number of these IDs, and the first of them."""
+        return cls(count=len(ids), ids=ids[:MOST_LISTED])

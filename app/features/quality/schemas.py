@@ -2,7 +2,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, computed_field, model_validator
 
-from app.features.trainings.schemas import Listed
+from app.features.datasets.schemas import Listed
 from app.http.views import View, Warnings, examples
 from app.store.rows import Rows
 from models.base.notices import NoticeText, NoticeView

@@ -2,6 +2,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
+from app.features.datasets.schemas import Listed
 from app.features.models.schemas import JointFigures
 from app.http.views import by_name, examples
 from models.base.notices import NoticeText, Warned
@@ -18,7 +19,6 @@ from models.validation.questions import Validated
 from models.validation.scored_traits import WhenScored
 from models.validation.splits import Validation
 
-MOST_LISTED = 1000  # IDs, so that a result stays small
 MOST_KNOWN_MARKERS = 100
 MOST_TRAITS = 20
 
@@ -131,16 +131,6 @@ class LeaderboardRow(Metrics, Comparison, Entry):
     alone_ability: float | None = Field(None, description="Of the same method on this trait alone, if it joins traits")
     gain_over_alone: Comparison | None = None
     when_scored: WhenScored | None = Field(None, description="For plants with scores of the `scored_traits`")
-
-
-class Listed(BaseModel):
-    count: int
-    ids: list[str] = Field(description="The first thousand")
-
-    @classmethod
-    def of(cls, ids: list[str]) -> "Listed":
-        """Return the number of these IDs, and the first of them."""
-        return cls(count=len(ids), ids=ids[:MOST_LISTED])
 
 
 class DataUsed(BaseModel):

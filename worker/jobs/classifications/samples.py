@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.features.classifications.schemas import ClassificationRequest, SampleReport
-from app.features.trainings.schemas import Listed
+from app.features.datasets.schemas import Listed
 from app.formats import Phenotypes
 from models.base.errors import DataError
 from models.base.notices import Notice

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from app.features.datasets.schemas import Listed
 from app.features.quality.job import admit_quality
 from app.features.quality.schemas import (
     COMPONENTS,
@@ -12,7 +13,6 @@ from app.features.quality.schemas import (
     QualitySummary,
     QualityTables,
 )
-from app.features.trainings.schemas import Listed
 from app.runtime.budget import Budget
 from app.runtime.settings import Settings
 from app.store.rows import Rows

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from app.features.datasets.schemas import Listed
 from app.features.quality.schemas import GenotypeQuality
-from app.features.trainings.schemas import Listed
 from app.store.rows import Rows
 from models.genotypes.genotypes import Genotypes
 from models.genotypes.quality import GenotypeChecks, Tally

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.features.datasets.schemas import Listed
 from app.features.models.schemas import EnvironmentUsed
-from app.features.trainings.schemas import DataReport, Listed, TrainingRequest
+from app.features.trainings.schemas import DataReport, TrainingRequest
 from app.formats import Phenotypes
 from app.store.tables import Dataset
 from models.base.notices import Notice
