@@ -157,7 +157,7 @@ def real_pairs(bench: Bench, method: str = "gblup") -> Iterator[Row]:
         files = [real_data() / name / file for file in ("phenotypes.csv", "more_traits.csv")]
         scores = pd.concat([pd.read_csv(file, index_col=0, converters={0: str}) for file in files], axis=1)
         request = {"scored_traits": [cheap], "validation": {"fold_column": "fold"}}
-        trained = _train(bench, genotypes[name], scores[[dear, cheap, "fold"]], method, **request)
+        trained = _train(bench, genotypes[name], scores[[dear, cheap, "fold"]].dropna(subset="fold"), method, **request)
         correlations = {
             "Genetic r": trained["genetic_correlations"][dear][cheap],
             "Residual r": trained["residual_correlations"][dear][cheap],
