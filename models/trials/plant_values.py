@@ -13,7 +13,6 @@ from models.numerics.levels import count, crossed, group_means, indicators, nest
 from models.trials.adjustment import Components, adjust
 from models.trials.cells import Cells
 from models.trials.design import Design, Term, Trial
-from models.trials.environments import with_environments
 from models.trials.groupings import GroupTest
 from models.trials.records import Records
 from models.trials.score_sheet import GROUP, ScoreSheet
@@ -142,9 +141,9 @@ def plant_values(
     trait = sheet.scoring
     assert isinstance(trait, Trait)
     if environment_column is not None:
-        design = with_environments(design or _implied_design(sheet), environment_column)
+        design = design or _implied_design(sheet)
     sheet = sheet if design else sheet.of_plants(ids)
-    unfitted = UnfittedColumns.of(sheet, design or _implied_design(sheet))
+    unfitted = UnfittedColumns.of(sheet, design or _implied_design(sheet), environment_column)
     records = unfitted.records
     warnings = unfitted.warnings
     if sheet.is_adjusted and trait.type != "continuous":

@@ -13,6 +13,7 @@ from models.cells.numerals import is_value
 from models.numerics.levels import count, crossed, group_means, nests, representatives
 from models.trials.confounding import Confounding
 from models.trials.design import Design
+from models.trials.environments import with_environments
 from models.trials.groupings import GroupTest, chance_of_difference, grades, is_scale
 from models.trials.layout import Layout, default_interactions
 from models.trials.records import Records, read_records
@@ -38,12 +39,13 @@ class UnfittedColumns:
     columns: list[str]
 
     @classmethod
-    def of(cls, sheet: ScoreSheet, design: Design) -> "UnfittedColumns":
+    def of(cls, sheet: ScoreSheet, design: Design, environment_column: str | None = None) -> "UnfittedColumns":
         """Return them, once no column that varies within plants would change their values if it were fitted.
 
         A block, row or the like that would is added to the layout. Any other such column is refused.
         """
-        unfitted = cls._left_by(sheet, design, Layout.read(sheet, design))
+        fitted = design if environment_column is None else with_environments(design, environment_column)
+        unfitted = cls._left_by(sheet, design, Layout.read(sheet, fitted))
         biasing = unfitted._unequal_conditions()
         while biasing:
             worst = unfitted._to_fit(biasing)[0]

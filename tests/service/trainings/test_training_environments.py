@@ -197,7 +197,7 @@ def test_small_and_constant_environments_are_left_out_by_name(api, scored):
         (TRIAL[TRIAL.site == "East"], BY_SITE, "has 1 environment(s) to model"),
         (TRIAL.assign(site=np.arange(len(TRIAL)) % 101), BY_SITE, "has 101 environments"),
         (TRIAL.assign(site=["", *TRIAL.site[1:]]), BY_SITE, "has a score and no value here"),
-        (TRIAL, {"environment_column": "site"}, "across 'year'"),
+        (TRIAL, {"environment_column": "site"}, '"design": {"fixed": ["year"]}'),
         (TRIAL, {**BY_SITE, "validation": {"forward": "site"}}, "order in time cannot be told"),
         (TRIAL[TRIAL.year == 2021], {**BY_SITE, "validation": {"forward": "year"}}, "none comes after"),
     ],
