@@ -16,6 +16,7 @@ from models.fitting.mixed.reml import Maximum, maximise
 from models.fitting.mixed.spectrum import Spectrum
 
 FEW_CELLS = 500  # up to which the dense solver is as quick
+MOST_DENSE_CELLS = 3000  # up to which it takes over where iteration fails, as V nears singularity
 EXACT_TOLERANCE = 3e-3  # of REML's last step, in standard errors
 PROBED_TOLERANCE = 0.05  # the same for each parameter, and well below the probes' own error
 LARGE_TOLERANCE = 0.25  # which leaves about a third as much, once that step is taken
@@ -28,6 +29,7 @@ LEAST_SHARE, MOST_SHARE = 0.1, 0.8  # of the variance, that moments may call gen
 @dataclass(frozen=True)
 class ColumnModel:
     grid: Grid
+    is_dense: bool = False  # whatever its size
 
     @property
     def cells(self) -> Cells:
@@ -94,12 +96,14 @@ class ColumnModel:
         last = maximum.point
         solution = self._solve(last.covariances, None, last.solution, on_step)
         solution.variances = parameters
+        converged = maximum.converged and not ascent.is_held_back and (solution if precise else last.solution).converged
+        if not converged and not self._solver.is_exact and len(self.cells.value) <= MOST_DENSE_CELLS:
+            return ColumnModel(self.grid, is_dense=True).fit(structures, start, precise, on_step)
         if not precise:
             solution.log_likelihood = last.solution.log_likelihood
-            return Maximum(
-                solution, maximum.covariance, maximum.at_floor, maximum.converged and last.solution.converged
-            )
-        return Maximum(solution, ascent.covariance(last), maximum.at_floor, maximum.converged and solution.converged)
+        return Maximum(
+            solution, ascent.covariance(last) if precise else maximum.covariance, maximum.at_floor, converged
+        )
 
     def _stages(self, precise: bool, parameters: int) -> list[tuple[bool, float]]:
         """Whether each takes the kinships only roughly, and its tolerance in standard errors."""
@@ -128,7 +132,7 @@ class ColumnModel:
     @cached_property
     def _solver(self) -> DenseCells | Probes:
         is_small = len(self.cells.value) <= FEW_CELLS and not self.grid.splits_exactly
-        return DenseCells(self.grid) if is_small else Probes(self.grid)
+        return DenseCells(self.grid) if is_small or self.is_dense else Probes(self.grid)
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:

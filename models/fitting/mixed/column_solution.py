@@ -58,7 +58,17 @@ class ColumnSolution(ABC):
     @cached_property
     def log_likelihood(self) -> float:
         """The restricted one, less a constant."""
-        return -(self._log_determinant() + self._squares()) / 2
+        return -(self._log_determinant() + self.squares) / 2
+
+    @cached_property
+    def squares(self) -> float:
+        """y'Py."""
+        return float(np.sum(self.grid.deviations * self.dual))
+
+    @property
+    def balanced_log_likelihood(self) -> float:
+        """One that needs no probes, since it takes the balanced model's determinant."""
+        return self.log_likelihood
 
     def project(self, right: np.ndarray) -> np.ndarray:
         """Return PB, where both are [plant, column, vector]."""
@@ -110,10 +120,6 @@ class ColumnSolution(ABC):
 
     def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
         return self.grid.related(term, vectors)
-
-    def _squares(self) -> float:
-        """y'Py."""
-        return float(np.sum(self.grid.deviations * self.dual))
 
     @property
     @abstractmethod
@@ -186,6 +192,14 @@ class IterativeSolution(ColumnSolution):
         return bool(np.isfinite(self.dual).all()) and self._projection.converged
 
     @cached_property
+    def squares(self) -> float:
+        return self._projection.squares(self.grid.deviations, self.dual)
+
+    @property
+    def balanced_log_likelihood(self) -> float:
+        return -(self._projection.balanced_log_determinant + self.squares) / 2
+
+    @cached_property
     def _projection(self) -> IterativeProjection:
         kind = SpectralProjection if self._is_spectral else KinshipProjection
         return kind(self.grid, self.covariances, self._on_step)
@@ -212,9 +226,6 @@ class IterativeSolution(ColumnSolution):
 
     def _log_determinant(self) -> float:
         return self._probes.log_determinant(self._projection, self._solved_probes, LIKELIHOOD_ERROR)
-
-    def _squares(self) -> float:
-        return self._projection.squares(self.grid.deviations, self.dual)
 
     def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
         return self._projection.related(term, vectors)

@@ -1,8 +1,9 @@
 """What REML climbs in a model across columns: the likelihood as a function of its covariances' parameters.
 
-Where traces come from probes, a step's rise is the integral of the gradient along it, by the trapezoid rule, so the two
-always agree. The information is the balanced model's, with the structures' own curvature where that is concave, and is
-corrected by what the last steps showed of the true one (the BFGS update).
+Where traces come from probes, a step's change in the log determinant is their integral along it, by the trapezoid rule,
+so the likelihood and its score always agree. Near a singular V the probes can mislead, so no step is taken that the
+balanced model's likelihood finds far worse than an earlier one. The information is the balanced model's, with the
+structures' own curvature where that is concave, corrected by what the last steps showed of the true one (BFGS).
 """
 
 from collections import deque
@@ -18,6 +19,7 @@ from models.fitting.mixed.reml import RIDGE
 from models.numerics.tiny import TINY
 
 KEPT_STEPS = 6
+MOST_FALL = 0.03  # of the balanced model's log likelihood, for each cell
 FIRST_ERROR = 3.0  # of the equations, in standard errors
 STEP_ERROR = 0.3  # of the last step's length
 
@@ -29,6 +31,8 @@ class Ascent:
     solve: Solve
     tolerance: float
     information: np.ndarray  # at the origin
+    best_balanced: float  # log likelihood
+    is_held_back = False  # whether the last step was shortened because the probes misled
 
     def __init__(self, structures: list[ColumnCovariance], sizes: list[int]) -> None:
         self.structures = structures
@@ -42,6 +46,7 @@ class Ascent:
         self.solve = solve
         self.tolerance = tolerance
         self.origin = None
+        self.best_balanced = -np.inf
 
     def step_to(self, parameters: np.ndarray) -> "Step":
         """Return the point at these parameters. Nothing is solved until it is asked for."""
@@ -56,6 +61,8 @@ class Ascent:
             expected = information @ moved
             if moved @ expected / 10 < moved @ fall < moved @ expected * 10:
                 information += np.outer(fall, fall) / (moved @ fall) - np.outer(expected, expected) / (moved @ expected)
+        self.best_balanced = max(self.best_balanced, step.solution.balanced_log_likelihood)
+        self.is_held_back = False
         self.origin = step
         self.start = step.solution
         self.information = information
@@ -84,7 +91,7 @@ class Step:
 
     @property
     def rounding(self) -> float:
-        return 1e-6 if self.solution.is_exact else self.ascent.tolerance**2 / 10
+        return 1e-6 if self.solution.is_exact else self.ascent.tolerance**2 / 2 + 1e-6 * self.solution.squares
 
     @cached_property
     def solution(self) -> ColumnSolution:
@@ -100,17 +107,28 @@ class Step:
     @cached_property
     def log_likelihood(self) -> float:
         origin = self.ascent.origin
-        if self.solution.is_exact:
-            return self.solution.log_likelihood
+        solution = self.solution
+        if solution.is_exact:
+            return solution.log_likelihood
         if origin is None or origin is self:
             return 0
-        terms = zip(self.gradients, origin.gradients, self.covariances, origin.covariances, strict=True)
-        return origin.log_likelihood + sum(np.sum((g + g0) * (s - s0)) / 2 for g, g0, s, s0 in terms)
+        lowest = self.ascent.best_balanced - MOST_FALL * len(solution.grid.cells.value)
+        if not (solution.converged and solution.balanced_log_likelihood > lowest):
+            self.ascent.is_held_back = True
+            return -np.inf
+        terms = zip(self.forms, origin.forms, self.covariances, origin.covariances, strict=True)
+        determinant_rise = sum(np.sum((new[1] + old[1]) * (to - start)) / 2 for new, old, to, start in terms)
+        return origin.log_likelihood - (determinant_rise + solution.squares - origin.solution.squares) / 2
+
+    @cached_property
+    def forms(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each term's observed and expected quadratic form."""
+        return self.solution.quadratic_forms()
 
     @cached_property
     def gradients(self) -> list[np.ndarray]:
         """By each covariance."""
-        return [(observed - expected) / 2 for observed, expected in self.solution.quadratic_forms()]
+        return [(observed - expected) / 2 for observed, expected in self.forms]
 
     @cached_property
     def jacobians(self) -> list[np.ndarray]:

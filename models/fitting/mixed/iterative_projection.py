@@ -21,8 +21,9 @@ from models.fitting.mixed.grid import Grid
 from models.numerics import block_diagonal
 from models.numerics.threads import blocks, in_parallel
 
-MAX_ITERATIONS = 500
+MAX_ITERATIONS = 300
 KEPT_DIRECTIONS = 3  # one would do if the preconditioner were exactly symmetric
+DIVERGENCE = 1e5  # a residual that has grown so much is ruled by rounding
 CELLS_AT_ONCE = 2**19
 
 
@@ -51,8 +52,7 @@ class IterativeProjection(ABC):
     def solve(self, vectors: np.ndarray, error: float | np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """Return the vectors times P, each to within an `error` in V's norm. Empty cells are only that near zero."""
         vectors = vectors.astype(self.grid.dtype, copy=False)
-        solved, residual = self._iterate(vectors, error, start)
-        return self._finished(vectors, solved, residual)
+        return self._finished(vectors, *self._iterate(vectors, error, start))
 
     def products(self, vectors: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """Return the vectors' products with each other under P, from solutions within these errors.
@@ -123,14 +123,19 @@ class IterativeProjection(ABC):
             solved = self._inward(start).copy()
             residual = self._inward(self._weighted(vectors - self._outward(self._genetic_times(solved)))) - solved
         earlier: deque[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=KEPT_DIRECTIONS)
+        least = np.full((len(vectors), 1, 1), np.inf)
         for _ in range(MAX_ITERATIONS):
             self.on_step()
             direction = self._preconditioned(residual)
             if self.grid.splits_exactly:
                 return direction, 0 * residual
             values = self._genetic_times(direction)
-            if (np.abs(dots(residual, values)) <= error**2).all():
+            remaining = np.abs(dots(residual, values))
+            if (remaining <= error**2).all():
                 return solved, residual
+            least = np.minimum(least, remaining)
+            if (remaining > np.maximum(DIVERGENCE * least, error**2)).any():
+                break
             image = direction + self._inward(self._weighted(self._outward(values)))
             for old_direction, old_values, old_image, old_length in earlier:
                 overlap = dots(values, old_image) / old_length
