@@ -132,7 +132,7 @@ class ColumnModel:
     @cached_property
     def _solver(self) -> DenseCells | Probes:
         is_small = len(self.cells.value) <= FEW_CELLS and not self.grid.splits_exactly
-        return DenseCells(self.grid) if is_small or self.is_dense else Probes(self.grid)
+        return DenseCells(self.grid) if is_small or self.is_dense else Probes(self.grid, np.add(*self._moments))
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -23,14 +23,17 @@ NODES = [(root**2, 2 * root * weight) for root, weight in [(0.2764, 5 / 12), (0.
 
 
 class Probes:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, total: np.ndarray) -> None:
+        """`total` is roughly the covariance among a plant's cells."""
         self.grid = grid
         self.is_exact = grid.splits_exactly
         count = 0 if self.is_exact else int(np.clip(PROBED_CELLS // len(grid.cells.value), FEWEST, MOST))
         signs = np.random.default_rng(0).choice([-1, 1], (count, *grid.observed.shape)).astype(grid.dtype)
-        units = np.sqrt(grid.variances).astype(grid.dtype)[:, None]
-        self._signs = signs * units
-        self._sign_partners = signs / units / max(count, 1)
+        units = np.sqrt(total.diagonal())[:, None]
+        values, vectors = np.linalg.eigh(total / units / units.T)
+        root = units * (vectors * np.sqrt(values) @ vectors.T)
+        self._signs = root.astype(grid.dtype) @ signs
+        self._sign_partners = np.linalg.inv(root).T.astype(grid.dtype) @ signs / max(count, 1)
         roots = np.sqrt(1 + grid.pooled_values)
         self.vectors = grid.spectrum.scaled(centred(self._signs), roots)
         self._partners = grid.spectrum.scaled(centred(self._sign_partners), 1 / roots)
