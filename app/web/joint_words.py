@@ -14,7 +14,7 @@ from app.web.glossary import label
 Json = dict[str, Any]
 
 ALIKE = 0.8  # a genetic correlation from which two environments can share one selection
-LEVEL = 0.025  # of the test that a correlation is lower
+LEVEL = 0.025  # of the test that a correlation is below 1
 
 
 class TextTable(NamedTuple):
@@ -84,6 +84,10 @@ def _against_pooling(gain: Json | None) -> Iterator[str]:
         None: "One held-out set cannot say whether modelling the environments beats pooling them",
     }
     yield f"{verdicts[gain['verdict']]}: GBLUP's predictive ability changes by {_difference(gain)}."
+    yield (
+        "Judge by that difference. A training without environments is measured against plants' means over all of "
+        "them, which are easier to predict."
+    )
 
 
 def _agreement(result: Json) -> Iterator[str]:
@@ -104,7 +108,7 @@ def _agreement(result: Json) -> Iterator[str]:
     found = f"between {pair} the genetic correlation is {figure}, where 1 is the same ranking"
     error = _error(result, "genetic", first, second)
     margin = NormalDist().inv_cdf(1 - LEVEL / (1 if is_common else len(pairs)))  # the lowest of many is low by chance
-    if error is not None and lowest + margin * error < ALIKE:
+    if error is not None and lowest + margin * error < 1:
         yield f"The environments rank plants differently: {found}. Select for those that matter to you."
     else:
         yield f"The environments may rank plants differently: {found}."

@@ -24,15 +24,17 @@ def genetic(training: TrainingJob) -> Figure | None:
     if not result.genetic_correlations:
         return None
     if result.environments:
+        names = alike_side_by_side(result.genetic_correlations)
         title = "Which environments rank plants alike"
         caption = (
             "Genetic correlations. At 1, two environments favour the same plants, and at 0 one says nothing of the "
             "other. Those that are alike lie side by side."
         )
     else:
+        names = list(result.genetic_correlations)
         title = "Which traits are inherited together"
         caption = "Genetic correlations. Above 0, selecting for more of one trait brings more of the other."
-    return _heat_map(title, caption, result.genetic_correlations, result.genetic_correlation_errors)
+    return _heat_map(title, caption, names, result.genetic_correlations, result.genetic_correlation_errors)
 
 
 def residual(training: TrainingJob) -> Figure | None:
@@ -41,8 +43,9 @@ def residual(training: TrainingJob) -> Figure | None:
     if not result.residual_correlations:
         return None
     caption = "Residual correlations: how traits go together on one plant, for reasons that its markers do not show."
+    title = "Which traits vary together otherwise"
     errors = result.residual_correlation_errors
-    return _heat_map("Which traits vary together otherwise", caption, result.residual_correlations, errors)
+    return _heat_map(title, caption, list(result.residual_correlations), result.residual_correlations, errors)
 
 
 def alike_side_by_side(correlations: ByPair) -> list[str]:
@@ -53,9 +56,8 @@ def alike_side_by_side(correlations: ByPair) -> list[str]:
     return names if len(names) == 2 else [names[number] for number in order]
 
 
-def _heat_map(title: str, caption: str, correlations: ByPair, errors: ByPair | None) -> Figure:
+def _heat_map(title: str, caption: str, names: list[str], correlations: ByPair, errors: ByPair | None) -> Figure:
     """Plot the lower triangle."""
-    names = alike_side_by_side(correlations)
     labels = texts(names)
     cells = pd.DataFrame(
         {

@@ -41,7 +41,7 @@ export function traitsCard(result, words) {
     numeric("plants", "Plants", whole), metric("heritability"), metric("predictive_ability"),
     numeric("alone_ability", undefined, decimal), metric("when_scored"),
   ], rows), words);
-  return card("Traits", note("Each trait has a model of its own, which learned from the others too."),
+  return card("Traits", note("Each trait has a model of its own. Open one for its summary and charts."),
     table("Traits", columns, rows), legend(columns));
 }
 
