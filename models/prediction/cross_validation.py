@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from models.base.errors import DataError
 from models.methods import BASELINE
 from models.methods.gblup import GblupFit
 from models.prediction import pipeline
@@ -14,7 +15,13 @@ from models.validation.splits import Split, fit_seed
 
 
 def cross_validate(method: Method, training: Training, splits: list[Split], trait: Trait) -> Metrics:
-    """Return the method's figures on the held-out observations of each split."""
+    """Return the method's figures on the held-out observations of each split, for one trait in one environment."""
+    if training.columns > 1:
+        raise DataError(
+            "one_column_only",
+            "`cross_validate` takes one trait in one environment. For several, run a training job, or call "
+            "`pipeline.held_out` on each fold.",
+        )
     predictions = []
     seconds = []
     for index, split in enumerate(splits):
