@@ -104,7 +104,7 @@ def _held_out_by_columns(method: Method, training: Training, plants: Plants) -> 
         by_plant, offsets = pooled(training)
         return held_out(method, by_plant, plants)[:, None] + offsets
     predicted = {column: held_out(method, alone, plants) for column, alone in each_column(training).items()}
-    mean = np.mean(list(predicted.values()), axis=0)
+    mean: np.ndarray = np.mean(list(predicted.values()), axis=0)
     return np.column_stack([predicted.get(column, mean) for column in range(training.columns)])
 
 

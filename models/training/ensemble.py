@@ -288,7 +288,7 @@ class Ensemble:
         blups = [each.predict(plants) + each.own_merits for each in self._joint]
         joint = np.tensordot(self._joint_weights, self._inner[1], 1)
         stacks = zip(self._directions, self._stacks, strict=True)
-        added = sum(np.outer(stack.held_out - joint @ each.axis, each.axis) for each, stack in stacks)
+        added = np.sum([np.outer(stack.held_out - joint @ each.axis, each.axis) for each, stack in stacks], axis=0)
         unknown = UNPREDICTED * self._genetic
         pulls = [np.matvec(roots, np.vecmat(added[rows], roots)) for rows, roots in self._within_plants(unknown)]
         shown = np.vstack(pulls) @ (unknown + self._standard(self._kinship.own_covariance))
@@ -297,8 +297,12 @@ class Ensemble:
     def _report(self) -> EnsembleReport:
         kinship = self._kinship
         joint = [{"method": "gblup", "parameters": {}}, {"method": "rkhs", "parameters": {"bandwidth": BANDWIDTH}}]
+        renamed = {"gblup": "dominance"}  # which is all that it adds to the joint one
         others = [
-            {"method": each.name, "parameters": each.model_dump(exclude={"name"}, exclude_none=True)}
+            {
+                "method": renamed.get(each.name, each.name),
+                "parameters": each.model_dump(exclude={"name"}, exclude_none=True),
+            }
             for each in self.members
         ]
         weights = np.array([stack.weights for stack in self._stacks])
@@ -314,6 +318,7 @@ class Ensemble:
             loadings=np.array([np.sqrt(each.variance) * each.axis for each in self._directions]) * kinship.units,
             genetic=genetic,
             total=genetic + kinship.own_covariance + kinship.covariances["residual"] * kinship.model.sizes[-1],
+            converged=all(each.solution.converged for each in self._joint),
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from models.base.notices import Notice
 from models.base.record import Record
 from models.genotypes.plants import Plants
 from models.numerics.tiny import TINY
@@ -16,6 +17,12 @@ from models.training.gaussian_kernel import GaussianKernel
 from models.training.joint import JointFit
 from models.training.own_merit import OwnMerit
 from models.training.shrunken_blup import linear_values
+
+NOT_CONVERGED = Notice(
+    "blup_not_converged",
+    "The equations across environments or traits did not converge, so predictions are approximate. Leave out those "
+    "with the fewest records, or any that repeats another.",
+)
 
 
 class EnsembleReport(Record, tag="ensemble_report"):
@@ -28,6 +35,7 @@ class EnsembleReport(Record, tag="ensemble_report"):
     loadings: np.ndarray  # [direction, column]: each column's genetic standard deviation along it
     genetic: np.ndarray  # [column, column]
     total: np.ndarray
+    converged: bool  # whether the joint members' equations were solved
 
     def describe(self) -> dict[str, Any]:
         """Return the figures of the columns' mean. A direction counts by its share of the genetic variance."""
@@ -36,7 +44,9 @@ class EnsembleReport(Record, tag="ensemble_report"):
         weights = zip(self.members, shares @ self.weights, shares @ self.additive_weights, strict=True)
         members = [each | {"weight": float(a), "additive_weight": float(b)} for each, a, b in weights]
         heritability = {"additive": float(self.genetic.sum() / max(self.total.sum(), TINY))}
-        return {"members": members, "stretch": float(shares @ self.stretches), "heritability": heritability}
+        warnings = [] if self.converged else [NOT_CONVERGED]
+        stretch = float(shares @ self.stretches)
+        return {"members": members, "stretch": stretch, "heritability": heritability, "warnings": warnings}
 
     def combined(self, weights: np.ndarray) -> "EnsembleReport":
         """Return the report for new columns, each a weighted sum of the present ones."""

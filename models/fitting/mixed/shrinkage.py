@@ -108,7 +108,9 @@ def _toward_posterior_mode(
     half = _power(a, 0.5)
     inverse_half = np.linalg.inv(half)
     step = inverse_half @ _power(half @ b @ half, 0.5) @ inverse_half
-    return root @ _power(step, 2 * STRIDE) @ root.T
+    values, vectors = np.linalg.eigh(step)
+    axes = root @ vectors
+    return axes * _ratio(values**2, np.ones(len(values))) @ axes.T
 
 
 def _power(matrix: np.ndarray, exponent: float, least: float = 1e-9) -> np.ndarray:

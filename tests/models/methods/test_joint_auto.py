@@ -104,7 +104,7 @@ def test_an_aim_is_the_weighted_sum_with_additive_effects():
     first, last = (fit.aimed_at(each).marker_effects()["effect"] for each in np.eye(4)[[0, 3]])
     assert first.argmax() == last.argmin() == 7
     summary = fit.aimed_at(aim).summary()
-    assert sum(member.weight for member in summary.members) == pytest.approx(1)
+    assert sum({member.method: member.weight for member in summary.members}.values()) == pytest.approx(1)
     assert 0 < summary.heritability.additive < 1
 
 
