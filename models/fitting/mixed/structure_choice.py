@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 
+from models.base.errors import DataError
 from models.fitting.mixed.column_model import ColumnModel
 from models.fitting.mixed.column_solution import ColumnSolution
 from models.fitting.mixed.reml import Maximum
@@ -59,6 +60,15 @@ def fit_traits(model: ColumnModel, precise: bool, on_step: Callable[[], None]) -
     genetic = Factors.unstructured(np.ones(shared.shape, bool))
     forms: list[Form] = [genetic] * (len(model.sizes) - 1)
     forms.append(Factors.unstructured(shared > 0, RESIDUAL_FLOOR))
+    parameters = sum(form.size for form in forms)
+    if parameters + len(shared) > len(model.cells.value):
+        raise DataError(
+            "too_many_covariances",
+            "{values} values are too few for the {parameters} variances and covariances of these traits. Name fewer "
+            "in `traits`, or score more plants.",
+            values=len(model.cells.value),
+            parameters=parameters,
+        )
     fit = Candidate("unstructured", None, forms, model.fit(forms, None, precise, on_step))
     return Choice(fit, [fit])
 

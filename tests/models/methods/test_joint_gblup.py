@@ -217,3 +217,8 @@ def test_more_means_than_records_can_bear_are_refused():
     weights[:3] = np.eye(3)
     with pytest.raises(DataError, match="too few"):
         Gblup().fit(trial(uniform(3, 0.5)).training(weights))
+
+
+def test_more_covariances_than_values_are_refused():
+    with pytest.raises(DataError, match="Name fewer in `traits`"):
+        Gblup().fit(trial(uniform(12, 0.5), plants=PLANTS.take(slice(10))).training(traits=True))
