@@ -81,15 +81,18 @@ class EnvironmentSearch:
 
     def choose(self, precise: bool) -> Choice:
         """Return the best fit, and those that it was compared with."""
-        compared = [self._simplest()]
-        best = compared[0]
+        best = self._simplest()
+        if self._is_wide:
+            best = self._with_scaled_own_merit(best)  # or else factor after factor would be spent on it
+        compared = [best]
         while richer := self._richer(compared[-1]):
             compared.append(richer)
             if richer.aic < best.aic:
                 best = richer
             elif richer.factors != 1:  # one factor cannot show two groups of environments
                 break
-        best = self._with_scaled_own_merit(best)
+        if not self._is_wide:
+            best = self._with_scaled_own_merit(best)
         if precise:
             maximum = self.model.fit(best.forms, best.maximum.point.covariances, True, self.on_step)
             best = Candidate(best.name, best.factors, best.forms, maximum)
@@ -98,6 +101,10 @@ class EnvironmentSearch:
     @cached_property
     def _sharing(self) -> np.ndarray:
         return sharing_among(np.bincount(self.model.cells.column) >= FEW_CELLS)
+
+    @property
+    def _is_wide(self) -> bool:
+        return self._sharing.shape[1] > MANY_COLUMNS
 
     @cached_property
     def _rough(self) -> list[np.ndarray]:
@@ -117,7 +124,7 @@ class EnvironmentSearch:
         """The fit of the next genetic structure, if there is one."""
         columns, sets = self._sharing.shape
         order = last.factors or 0
-        order += max(order, 1) if sets > MANY_COLUMNS else 1
+        order += max(order, 1) if self._is_wide else 1
         size = sets * (order + 1) - order * (order - 1) // 2
         pairs = sets * (sets + 1) // 2
         if last.name == "unstructured" or min(size, pairs) > MOST_PARAMETERS:
