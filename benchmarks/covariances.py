@@ -56,8 +56,8 @@ def calibration(bench: Bench) -> Iterator[Row]:
         for seed in range(TRIALS):
             random = np.random.default_rng(seed)
             trial = Simulated.of(random, plants, CORRELATIONS, 0.8 * uniform(len(SITES), 0.25))
-            is_filled = np.column_stack([random.permutation(len(plants) // together) for _ in SITES])
-            is_filled = np.repeat(is_filled < 0.6 * len(is_filled), together, axis=0) & is_scored[:, None]
+            ranks = np.column_stack([random.permutation(len(plants) // together) for _ in SITES])
+            is_filled = np.repeat(ranks < 0.6 * len(ranks), together, axis=0) & is_scored[:, None]
             cells = pd.DataFrame(np.where(is_filled, trial.values, np.nan), _ids(len(plants)), SITES)
             table = cells.melt(var_name="site", value_name="y", ignore_index=False).dropna()
             result = _train(

@@ -1,5 +1,6 @@
 """A joint fit's estimates as a breeder reports them, with standard errors by the delta method, and its warnings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,7 +70,7 @@ class JointReport:
             for name, term in fit.estimated.items()
         ]
         gradients = np.vstack(slopes)
-        errors = np.sqrt(np.vecdot(gradients, fit.choice.chosen.maximum.covariance @ gradients, axis=0).clip(0, 1))
+        errors = np.sqrt(np.sum(gradients * (fit.choice.chosen.maximum.covariance @ gradients), axis=0).clip(0, 1))
         means = fit.means
         return [
             ColumnEstimates(
@@ -234,5 +235,5 @@ class JointReport:
 
 
 def _rows(matrix: np.ndarray, is_known: np.ndarray) -> list[list[float | None]]:
-    rows: list[list[float | None]] = np.where(is_known & np.isfinite(matrix), matrix.astype(object), None).tolist()
-    return rows
+    rows = np.where(is_known, matrix, np.nan).tolist()
+    return [[value if math.isfinite(value) else None for value in row] for row in rows]

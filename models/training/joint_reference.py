@@ -165,7 +165,7 @@ class FlattenedModel:
         total = values.sum() + reference.basis.other_sum
         most = min(LEADING_EFFECTS // columns, len(values))
         self.flat = max((total - values[:most].sum()) / max(plants - most, 1), LEAST_FLAT * total / plants)
-        self.leading = np.count_nonzero(values[:most] > self.flat)
+        self.leading = int(np.count_nonzero(values[:most] > self.flat))
         own = self.flat * self.genetic + reference.unexplained / units
         self.information = _information(weights, own, residual / units)
         loadings = self.basis[:, : self.leading] * np.sqrt(values[: self.leading] - self.flat)
@@ -204,7 +204,7 @@ class FlattenedModel:
         columns = len(self.genetic)
         effects = self.design.shape[1]
         design = self.design.astype(np.float64)
-        equations = np.kron(np.linalg.inv(self.genetic), block_diag(0, np.eye(self.leading)))
+        equations: np.ndarray = np.kron(np.linalg.inv(self.genetic), block_diag(0, np.eye(self.leading)))
         for column in range(columns):
             images = self.information[:, column, : column + 1, None] * design[:, None, :]
             rows = slice(column * effects, (column + 1) * effects)
