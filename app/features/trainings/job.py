@@ -53,7 +53,10 @@ def admit_training(
     def cost(methods: Sequence[Estimator]) -> Cost:
         baseline = Cost() if BASELINE in methods else fits([BASELINE])
         pooled = fits([POOLED]) if sizes.environments > 1 else Cost()
-        return imputing + shared.beside(fits(methods) + baseline + pooled + held_out_cells)
+        fitting = fits(methods) + baseline
+        if request.traits:  # each fold is fitted for each trait alone too, and twice more with `scored_traits`
+            fitting += Cost(seconds=fitting.seconds * (3 if request.scored_traits else 1))
+        return imputing + shared.beside(fitting + pooled + held_out_cells)
 
     total = cost(request.methods)
     if budget.allows(total):

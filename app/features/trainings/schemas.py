@@ -10,13 +10,13 @@ from models.base.parameters import Parameters
 from models.genotypes.panel import QualityControl
 from models.methods import RECOMMENDED, GenomicMethod
 from models.prediction.gaps import Imputation
+from models.prediction.scored_traits import WhenScored
 from models.trials.adjustment import Components
 from models.trials.design import Design
 from models.trials.trait import Trait
 from models.validation.assessment import Metrics
 from models.validation.comparison import Comparison
 from models.validation.questions import Validated
-from models.validation.scored_traits import WhenScored
 from models.validation.splits import Validation
 
 MOST_KNOWN_MARKERS = 100

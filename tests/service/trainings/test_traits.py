@@ -7,7 +7,7 @@ import pytest
 from benchmarks.traits import SCALES, TRAINED, Simulated
 from tests.service.selections.test_selection import select
 from tests.support.api import GBLUP, failure, problem, result
-from tests.support.plants import GENOTYPES, PHENOTYPES, SEEDLINGS
+from tests.support.plants import GENOTYPES, PHENOTYPES, SEEDLINGS, SEEDLINGS_TRUTH
 
 PLANTS = Simulated.of(genetic=0.8, residual=0.3, seed=0)
 CANDIDATES = PLANTS.calls[TRAINED:]
@@ -33,7 +33,8 @@ def values(api, model, calls=CANDIDATES):
 @pytest.fixture(scope="module")
 def joint(api):
     traits = DEAR | {"resistant_at": 0}, CHEAP
-    return result(training(api, PLANTS.without_dear_scores, traits, PLANTS.calls, scored_traits=["cheap"]))
+    request = {"scored_traits": ["cheap"], "validation": {"folds": 3}}
+    return result(training(api, PLANTS.without_dear_scores, traits, PLANTS.calls, **request))
 
 
 @pytest.fixture(scope="module")
@@ -86,9 +87,46 @@ def test_a_trait_alone_is_what_its_own_training_gives(api):
 
 def test_shared_residuals_give_random_scores_no_ability(api):
     plants = Simulated.of(genetic=0, residual=0.9, seed=1)
+    request = {"scored_traits": ["cheap"], "validation": {"folds": 2}}
     scores = plants.scores.assign(dear=plants.scores.dear - plants.merits.dear)
-    row = result(training(api, scores, (DEAR, CHEAP), plants.calls, scored_traits=["cheap"]))["leaderboard"][0]
+    row = result(training(api, scores, (DEAR, CHEAP), plants.calls, **request))["leaderboard"][0]
     assert abs(row["predictive_ability"]) < 0.1 and abs(row["when_scored"]["predictive_ability"]) < 0.1
+
+
+def test_what_shared_residuals_add_to_an_ability_is_taken_off(api):
+    plants = Simulated.of(genetic=0.8, residual=0.9, seed=2)
+    calls = plants.calls[:TRAINED]
+    scores = plants.scores[:TRAINED].assign(fold=np.arange(TRAINED) % 2)
+    request = {"scored_traits": ["cheap"], "validation": {"fold_column": "fold"}}
+    scored = result(training(api, scores, (DEAR, CHEAP), calls, **request))["leaderboard"][0]["when_scored"]
+    truths = []
+    for fold in (0, 1):
+        hidden = scores.fold == fold
+        trained = training(api, scores.assign(dear=scores.dear.mask(hidden)), (DEAR, CHEAP), calls, validation=None)
+        predicted = values(api, result(trained)["model_id"], calls[hidden]).value
+        truths.append(predicted.cov(plants.merits.dear) / predicted.std() / scores.dear[hidden].std())
+    assert scored["uncorrected_ability"] > np.mean(truths) + 0.12
+    assert scored["predictive_ability"] == pytest.approx(np.mean(truths), abs=0.08)
+
+
+def test_markers_that_a_scan_of_one_trait_found_are_found_anew_in_folds(api):
+    datasets = api.datasets(GENOTYPES, PHENOTYPES)
+    found = result(api.job("/v1/scans", json=datasets | {"trait": JUNE}))["training"]["known_markers"]
+    trained = api.train(datasets, trait=None, traits=[MAY, JUNE], known_markers=found, validation={"folds": 2})
+    assert "peaks_found_again_in_folds" in [notice["code"] for notice in trained["notices"]]
+    assert all(row["predictive_ability"] > 0.2 for row in trained["leaderboard"])
+
+
+def test_the_default_method_joins_traits_too(api):
+    scores = PHENOTYPES.assign(may=PHENOTYPES.may[:100])
+    request = {"methods": [{"name": "auto"}], "scored_traits": ["june"], "validation": {"holdout": 0.4}}
+    trained = result(training(api, scores, (MAY | {"type": "ordinal", "resistant_at": 2}, JUNE), **request))
+    rows = trained["leaderboard"]
+    assert [(row["trait"], row["method"]) for row in rows] == [
+        (trait, method) for trait in ("may", "june") for method in ("auto", "gblup")
+    ]
+    assert rows[0]["members"] and rows[0]["when_scored"]["uncorrected_ability"] > rows[0]["alone_ability"]
+    assert values(api, trained["model_id"], SEEDLINGS).value.corr(pd.Series(SEEDLINGS_TRUTH, SEEDLINGS.index)) > 0.5
 
 
 def test_later_scores_judge_the_plants_that_had_only_the_cheap_one(api, joint):

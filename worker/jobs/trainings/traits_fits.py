@@ -14,9 +14,9 @@ from models.base.record import Record
 from models.numerics.cost import Sizes
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
+from models.prediction.scored_traits import Nudges
 from models.training.column_fits import SeparateFits
 from models.training.contract import Fit, Method, Training
-from models.validation.scored_traits import Nudges
 from models.validation.splits import Split, fit_seed
 from worker.jobs.trainings.fits import FinalFit, Setup
 from worker.jobs.trainings.peaks import peaks_in_folds, peaks_of_traits

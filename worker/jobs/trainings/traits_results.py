@@ -9,9 +9,9 @@ from app.features.trainings.schemas import TrainingResult
 from models.methods import BASELINE
 from models.methods.gblup import GblupFit, JointGblupFit
 from models.prediction.predictor import TrainingSet
+from models.prediction.scored_traits import WhenScored, when_scored
 from models.training.joint import JointFit
 from models.validation.assessment import Assessment
-from models.validation.scored_traits import WhenScored, when_scored
 from worker.jobs.trainings.figures import joint_figures
 from worker.jobs.trainings.fits import FinalFit, Setup
 from worker.jobs.trainings.held_out import HeldOut
