@@ -7,6 +7,7 @@ agrees with its hidden score more than with its merit (Runcie and Cheng 2019). B
 
 over the scored traits c, for residual covariances R and weights w. It is taken off, as in their semi-parametric
 correction. The slopes come from one more fit, with each such score nudged up or down at random, so any method will do.
+R is an estimate, whose error all splits share. It is added to theirs.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from models.validation.comparison import Comparison, compare
 from models.validation.metrics import correlation
 from models.validation.uncertainty import summarise
 
-NUDGE = 0.5  # of a trait's SD: enough to show above the chance in a method's own fit
+NUDGE = 0.1  # of a trait's SD. More would change the variances that the fit estimates, and so the slopes
 
 
 class WhenScored(BaseModel):
@@ -65,14 +66,20 @@ class Nudges:
         return per_step.T @ ((changes - mean_changes) * errors) / counts
 
 
-def when_scored(scored: Assessment, alone: Assessment, excesses: np.ndarray) -> WhenScored:
-    """Return the figures of one trait. `excesses` are, by split, what shared residuals add to the covariance."""
+def when_scored(
+    scored: Assessment, alone: Assessment, slopes: np.ndarray, residuals: np.ndarray, errors: np.ndarray
+) -> WhenScored:
+    """Return one trait's figures, from `slopes` [split, trait] and its residual covariances with their errors."""
     splits = [scored.splits[index] for index in scored.tested]
     predictions = [scored.predictions[index] for index in scored.tested]
     spreads = [each.std() * scored.observed[split.test].std() for each, split in zip(predictions, splits, strict=True)]
-    flattery = excesses[scored.tested] / np.where(np.isnan(scored.abilities), np.nan, spreads)
-    abilities = np.clip(scored.abilities - flattery, -1, 1)
+    is_measured = np.isfinite(scored.abilities)
+    per_covariance = slopes[scored.tested] / np.where(is_measured, spreads, np.inf)[:, None]
+    abilities = np.clip(scored.abilities - per_covariance @ residuals, -1, 1)
+    shared_error = float(np.linalg.norm(per_covariance.sum(axis=0) * errors)) / max(is_measured.sum(), 1)
     agreements = np.array([correlation(scored.predictions[index], alone.predictions[index]) for index in scored.tested])
     figures, _ = summarise({"predictive_ability": abilities, "uncorrected_ability": scored.abilities}, splits)
-    comparison = compare(abilities, alone.abilities, agreements, splits)
+    if "predictive_ability_se" in figures:
+        figures["predictive_ability_se"] = float(np.hypot(figures["predictive_ability_se"], shared_error))
+    comparison = compare(abilities, alone.abilities, agreements, splits, shared_error)
     return WhenScored.model_validate(figures | {"gain_over_alone": comparison})

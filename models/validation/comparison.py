@@ -25,10 +25,17 @@ class Comparison(BaseModel):
     )
 
 
-def compare(abilities: np.ndarray, baseline: np.ndarray, agreements: np.ndarray, splits: Sequence[Split]) -> Comparison:
+def compare(
+    abilities: np.ndarray,
+    baseline: np.ndarray,
+    agreements: np.ndarray,
+    splits: Sequence[Split],
+    shared_error: float = 0,
+) -> Comparison:
     """Return Nadeau and Bengio's corrected paired t interval. `agreements` correlate the two methods' predictions.
 
     Few or small held-out sets can agree by luck, so it is never narrower than the sampling of their plants makes it.
+    `shared_error` is the standard error of anything that shifts all splits' differences alike.
     """
     differences = abilities - baseline
     usable = np.isfinite(differences)
@@ -41,6 +48,7 @@ def compare(abilities: np.ndarray, baseline: np.ndarray, agreements: np.ndarray,
     variance = _variance_of_difference((abilities + baseline)[usable].mean() / 2, agreements[usable].mean())
     least_error = np.sqrt(variance) * error_of_noise(list(compress(splits, usable)))
     margin = float(max(stdtrit(count - 1, UPPER_QUANTILE) * error, ndtri(UPPER_QUANTILE) * least_error))
+    margin = float(np.hypot(margin, ndtri(UPPER_QUANTILE) * shared_error))
     verdict: Literal["better", "worse", "noise"] = "noise" if abs(mean) <= margin else "better" if mean > 0 else "worse"
     return Comparison(difference=mean, difference_low=mean - margin, difference_high=mean + margin, verdict=verdict)
 

@@ -87,7 +87,7 @@ def test_a_trait_alone_is_what_its_own_training_gives(api):
 
 def test_shared_residuals_give_random_scores_no_ability(api):
     plants = Simulated.of(genetic=0, residual=0.9, seed=1)
-    request = {"scored_traits": ["cheap"], "validation": {"folds": 2}}
+    request = {"scored_traits": ["cheap"]}
     scores = plants.scores.assign(dear=plants.scores.dear - plants.merits.dear)
     row = result(training(api, scores, (DEAR, CHEAP), plants.calls, **request))["leaderboard"][0]
     assert abs(row["predictive_ability"]) < 0.1 and abs(row["when_scored"]["predictive_ability"]) < 0.1
@@ -106,7 +106,8 @@ def test_what_shared_residuals_add_to_an_ability_is_taken_off(api):
         predicted = values(api, result(trained)["model_id"], calls[hidden]).value
         truths.append(predicted.cov(plants.merits.dear) / predicted.std() / scores.dear[hidden].std())
     assert scored["uncorrected_ability"] > np.mean(truths) + 0.12
-    assert scored["predictive_ability"] == pytest.approx(np.mean(truths), abs=0.08)
+    assert scored["predictive_ability"] == pytest.approx(np.mean(truths), abs=2 * scored["predictive_ability_se"])
+    assert scored["predictive_ability_se"] < 0.1
 
 
 def test_markers_that_a_scan_of_one_trait_found_are_found_anew_in_folds(api):

@@ -119,10 +119,12 @@ class TraitResults:
         folds = self.folds[method]
         residual = self.joint_gblup.estimates.residual
         assert residual
-        slopes = [folds[place].slopes for place in self.part.splits]
-        excesses = [0 if each is None else each[:, self.trait] @ residual.covariances[self.trait] for each in slopes]
+        covariances = np.array(residual.covariances[self.trait])
+        errors = np.array([error or 0 for error in residual.covariance_errors[self.trait]])
+        by_split = [folds[place].slopes for place in self.part.splits]  # one that only calibrates has none
+        slopes = [np.zeros(len(errors)) if each is None else each[:, self.trait] for each in by_split]
         scored = self._held_out(method, [fold.new if fold.scored is None else fold.scored for fold in folds])
-        return when_scored(scored.assessment, alone, np.array(excesses))
+        return when_scored(scored.assessment, alone, np.array(slopes), covariances, errors)
 
     def _held_out(self, method: int, predictions: list[np.ndarray]) -> HeldOut:
         """This trait's part of each split's [plant, trait] predictions."""
