@@ -7,7 +7,7 @@ from app.cli.client import Json
 from app.cli.display import results, show_table, warn, with_error
 from app.cli.wording import warnings_of
 from app.web.glossary import label
-from app.web.joint_words import best_rows, correlation_lines, findings, overview
+from app.web.joint_words import best_rows, correlation_lines, findings, overview, pooling_caution
 
 FIGURES = [
     *("predictive_ability", "within_family_ability", "family_mean_ability", "accuracy", "slope"),
@@ -155,6 +155,8 @@ def show_ranking(
         cells = (cell.format(**row) if row["rank"] else "-" for cell in columns.values())
         table.add_row(str(row["rank"] or "-"), row["id"], *cells)
     results.print(table, soft_wrap=False)
+    if model.get("environments"):
+        warn(pooling_caution(model))
     if model.get("environments") and not environment:
         _show_by_environment([each["name"] for each in model["environments"]], [row for row in best if row["rank"]])
 

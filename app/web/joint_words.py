@@ -13,6 +13,7 @@ from app.web.glossary import label
 
 Json = dict[str, Any]
 
+JOINT_METHODS = ("gblup", "auto")
 ALIKE = 0.8  # a genetic correlation from which two environments can share one selection
 LEVEL = 0.025  # of the test that a correlation is below 1
 
@@ -69,9 +70,16 @@ def findings(result: Json, row: Json) -> Iterator[str]:
     if result.get("environments"):
         yield from _against_pooling(result["gain_over_pooling"])
         yield from _agreement(result)
+        yield from pooling_caution(row)
     elif result.get("model_ids"):
         yield from _closest_trait(result, row["trait"])
         yield from _against_alone(row)
+
+
+def pooling_caution(model: Json) -> Iterator[str]:
+    """Yield a caution if a model with environments, or its row, cannot tell which plant suits which."""
+    if model["pooled"] or model["method"] not in JOINT_METHODS:
+        yield "This model pools the environments, so it ranks plants alike in all. GBLUP and auto can tell them apart."
 
 
 def _against_pooling(gain: Json | None) -> Iterator[str]:

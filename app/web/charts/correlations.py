@@ -75,8 +75,10 @@ def _heat_map(title: str, caption: str, names: list[str], correlations: ByPair, 
         cells["figure"] = ["?" if np.isnan(value) else f"{value:z.2f}" for value in cells.correlation]
         cells["error"] = ["" if np.isnan(value) else f"± {value:.2f}" for value in cells.standard_error]
     base = plot(cells.round(3)).encode(
-        x=alt.X("column:N", title=None, scale=alt.Scale(domain=labels[:-1]), axis=name_axis(labels[:-1], side, "x")),
-        y=alt.Y("row:N", title=None, scale=alt.Scale(domain=labels[1:]), axis=name_axis(labels[1:], side, "y")),
+        x=alt.X(
+            "column:N", title=None, scale=alt.Scale(domain=labels[:-1]), axis=name_axis(labels[:-1], side, "bottom")
+        ),
+        y=alt.Y("row:N", title=None, scale=alt.Scale(domain=labels[1:]), axis=name_axis(labels[1:], side, "left")),
     )
     scale = alt.Scale(domain=[-1, 0, 1], range=[RED, "#f7f7f7", BLUE], interpolate="rgb")
     shade = alt.Color("correlation:Q", title="Correlation", scale=scale)

@@ -48,7 +48,7 @@ LEAST_WIDTH = 240
 def winners(training: TrainingJob) -> Figure | None:
     """Plot the ranks in each environment of the best plants, overall and anywhere."""
     result = training.result
-    if not result.environments or training.row.pooled:
+    if not result.environments or training.predictor.pools_environments:
         return None
     plants = training.training_plants
     assert plants.by_environment and result.genetic_correlations
@@ -76,8 +76,8 @@ def winners(training: TrainingJob) -> Figure | None:
         across, down = ("plant", ids), ("environment", places)
         width, height = NARROW_CELL * len(ids), LOW_CELL * len(places)
     base = plot(cells).encode(
-        x=alt.X(f"{across[0]}:N", title=None, sort=across[1], axis=name_axis(across[1], width, "x", orient="top")),
-        y=alt.Y(f"{down[0]}:N", title=None, sort=down[1], axis=name_axis(down[1], height, "y")),
+        x=alt.X(f"{across[0]}:N", title=None, sort=across[1], axis=name_axis(across[1], width, "top")),
+        y=alt.Y(f"{down[0]}:N", title=None, sort=down[1], axis=name_axis(down[1], height, "left")),
     )
     scale = alt.Scale(domain=list(STANDINGS), range=[colour for _, colour in STANDINGS.values()])
     chart = base.mark_rect(stroke="white").encode(color=alt.Color("standing:N", title="Rank", scale=scale))
@@ -103,7 +103,7 @@ def _contenders(ranks: np.ndarray) -> np.ndarray:
 
 def stability(training: TrainingJob) -> Figure | None:
     """Plot each plant's stability against its overall value."""
-    if not training.result.environments or training.row.pooled:
+    if not training.result.environments or training.predictor.pools_environments:
         return None
     plants = training.training_plants
     assert plants.by_environment

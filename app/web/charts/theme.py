@@ -91,15 +91,14 @@ def by_group(names: list[str], title: str | None, field: str = "group") -> dict[
     }
 
 
-def name_axis(names: list[str], length: float, along: Literal["x", "y"], orient: str | None = None) -> Any:
+def name_axis(names: list[str], length: float, side: Literal["top", "bottom", "left"]) -> Any:
     """Return an axis that shows every name in this many pixels: smaller, slanted or upright if it must."""
     room = length / len(names)
     angle = 0
-    if along == "x" and room < LETTER_WIDTH * max(map(len, names)) + 2:
+    if side != "left" and room < LETTER_WIDTH * max(map(len, names)) + 2:
         angle = -45 if room >= SLANTED_ROOM else -90
-    place = {"orient": orient} if orient else {}
     return alt.Axis(
-        labelAngle=angle, labelFontSize=min(room - 1, 12), ticks=False, domain=False, labelPadding=5, **place
+        labelAngle=angle, labelFontSize=min(room - 1, 12), ticks=False, domain=False, labelPadding=5, orient=side
     )
 
 

@@ -1,9 +1,13 @@
 """Charts, summaries and reports of trainings on several environments or traits agree with the API's tables."""
 
+from typing import get_args
+
 import pandas as pd
 import pytest
 
 from app.cli.example import SITES, write_example
+from app.web.joint_words import JOINT_METHODS
+from models.methods import GenomicMethod
 from tests.service.reports.test_charts import HOSTILE, OF_JOINT_FITS, plotted, summary, words
 from tests.support.api import result
 
@@ -92,3 +96,15 @@ def test_each_trait_has_a_summary_and_a_leaderboard_of_its_own(api, traits):
         assert set(plotted(api, traits, "leaderboard", model=model).method) == {"GBLUP"}
     assert "already scored" in summary(api, traits)
     assert "<h2>Traits</h2>" in api.get(f"/v1/jobs/{traits['id']}/report").text
+
+
+def test_a_pooled_model_names_no_winners_by_site(api, sites):
+    pooled = next(row["model_id"] for row in result(sites)["leaderboard"] if row["pooled"])
+    charts = {chart["name"] for chart in api.items(f"/v1/jobs/{sites['id']}/charts", model=pooled)}
+    assert charts & OF_JOINT_FITS == {"genetic-correlations"}
+    assert "ranks plants alike in all" in summary(api, sites, model=pooled)
+
+
+def test_the_methods_that_are_said_to_model_environments_do():
+    methods = get_args(get_args(GenomicMethod)[0])
+    assert {method().name for method in methods if method.models_columns} == set(JOINT_METHODS)
