@@ -17,7 +17,7 @@ from models.fitting.mixed.spectrum import Spectrum
 
 FEW_CELLS = 500  # up to which the dense solver is as quick
 MOST_DENSE_CELLS = 3000  # up to which it takes over where iteration fails, as V nears singularity
-EXACT_TOLERANCE = 3e-3  # of REML's last step, in standard errors
+EXACT_TOLERANCE = 0.01  # of REML's last step, in standard errors
 PROBED_TOLERANCE = 0.05  # the same for each parameter, and well below the probes' own error
 LARGE_TOLERANCE = 0.25  # which leaves about a third as much, once that step is taken
 ROUGH_TOLERANCE = 0.4  # which leaves the likelihood a few hundredths short for each parameter

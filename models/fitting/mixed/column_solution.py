@@ -17,7 +17,7 @@ from models.fitting.mixed.iterative_projection import IterativeProjection, Kinsh
 from models.fitting.mixed.probes import Probes
 
 FINAL_ERROR = 1e-5  # of a solved vector's length, in V's norm
-INFORMATION_ERROR = 0.1  # the same. The information's error is less than its square
+INFORMATION_ERROR = 0.15  # the same. The information's error is less than its square
 LIKELIHOOD_ERROR = 1.0  # of the probes, in V's norm
 
 
@@ -193,7 +193,8 @@ class IterativeSolution(ColumnSolution):
 
     @cached_property
     def squares(self) -> float:
-        return self._projection.squares(self.grid.deviations, self.dual)
+        y = self.grid.deviations
+        return float(np.sum(y * self.dual)) if self.is_exact else self._projection.squares(y, self.dual)
 
     @property
     def balanced_log_likelihood(self) -> float:
@@ -228,7 +229,7 @@ class IterativeSolution(ColumnSolution):
         return self._probes.log_determinant(self._projection, self._solved_probes, LIKELIHOOD_ERROR)
 
     def _related(self, term: int, vectors: np.ndarray) -> np.ndarray:
-        return self._projection.related(term, vectors)
+        return (self.grid if self.is_exact else self._projection).related(term, vectors)
 
     def _project(self, vectors: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         standard = vectors * self.grid.observed / np.sqrt(self.grid.variances)[:, None]

@@ -10,6 +10,7 @@ from models.fitting.mixed.spectrum import Spectrum, product
 from models.genotypes.kernels import gather
 
 FEW_PLANTS = 1000  # up to which all of a kinship's eigenvectors are found
+FEW_COLUMNS = 30  # with more, each eigenvector's block is dear, and half as many plants are few
 FEW_BALANCED_PLANTS = 3000  # the same with no empty cell, where they make the fit exact
 LEAST_VARIANCE = 1e-12  # of a column's squared mean, for one that does not vary
 
@@ -101,7 +102,8 @@ class Grid:
     def spectrum(self) -> Spectrum:
         if self.whole:
             return replace(self.whole.spectrum, vectors=self.whole.spectrum.vectors.astype(self.dtype, copy=False))
-        finds_all = self.is_separable or len(self.plants) <= FEW_PLANTS
+        plants = len(self.plants)
+        finds_all = self.is_separable or plants <= (FEW_PLANTS if self.cells.columns <= FEW_COLUMNS else FEW_PLANTS / 2)
         return Spectrum.of(list(self.kinships.values()), finds_all, self.dtype)
 
     @cached_property

@@ -73,14 +73,15 @@ class IterativeProjection(ABC):
         other._balance(share * self.genetic)
         return other
 
-    def _invert_within_plants(self, covariances: list[np.ndarray], flat: np.ndarray) -> None:
+    def _invert_within_plants(self, covariances: list[np.ndarray], flat_part: np.ndarray) -> None:
         """Once for all the plants that have the same cells and weights."""
         grid = self.grid
         examples, kinds, counts = grid.kinds_of_plants
-        observed = grid.observed[:, examples]
-        within = flat[:, :, None] * (observed & observed[:, None])
-        for term, scales in grid.scales.items():
-            within += covariances[term][:, :, None] * scales[:, examples] * scales[:, None, examples]
+        observed = grid.observed.take(examples, axis=1)
+        within = flat_part[:, :, None] * (observed & observed[:, None])
+        for term, all_scales in grid.scales.items():
+            scales = all_scales.take(examples, axis=1)
+            within += covariances[term][:, :, None] * scales * scales[:, None]
         diagonal = np.diag_indices(len(within))
         within[diagonal] += ~observed
         precisions, log_determinants = block_diagonal.invert(within)

@@ -11,12 +11,12 @@ from collections.abc import Callable
 import numpy as np
 
 from models.fitting.mixed.grid import Grid
-from models.fitting.mixed.iterative_projection import IterativeProjection
+from models.fitting.mixed.iterative_projection import IterativeProjection, flat
 from models.fitting.mixed.spectrum import centred
 from models.numerics import block_diagonal
 
 PROBED_CELLS = 24_000  # over all probes
-FEWEST, MOST = 3, 32
+FEWEST, MOST = 2, 32
 
 # Lobatto's rule within 0 and 1, for the root of t: each node's t, and its weight.
 NODES = [(root**2, 2 * root * weight) for root, weight in [(0.2764, 5 / 12), (0.7236, 5 / 12), (1, 1 / 12)]]
@@ -43,9 +43,8 @@ class Probes:
     def traces(self, projection: IterativeProjection, solved: np.ndarray) -> list[np.ndarray]:
         """Return the derivatives of the log determinant by each term's covariance, from the probes times P."""
         grid = self.grid
-        corrections = block_diagonal.times(projection.balanced, self._shortfalls)
-        within = self._within_traces(projection, solved, corrections.sum(axis=2))
-        genetic = self._genetic_traces(projection, solved, corrections)
+        within = self._within_traces(projection, solved)
+        genetic = self._genetic_traces(projection, solved)
         if projection.flat_parts.any():
             genetic += projection.flat_parts[:, None, None] * within(grid.observed)
         traces = {term: within(scales) for term, scales in grid.scales.items()}
@@ -60,9 +59,10 @@ class Probes:
         for share, weight in NODES:
             shrunk = projection.shrunk(share)
             solved_there = solved if share == 1 else shrunk.solve(self.vectors, error)
-            corrections = block_diagonal.times(shrunk.balanced, self._shortfalls)
-            excess = corrections - shrunk.balanced * self.grid.spectrum.counts
-            total += weight * float(np.sum(projection.genetic * self._genetic_traces(shrunk, solved_there, excess)))
+            balanced = np.moveaxis(shrunk.balanced @ (shrunk.values * self.grid.spectrum.counts).T, 2, 0)
+            total += weight * float(
+                np.sum(projection.genetic * (self._genetic_traces(shrunk, solved_there) - balanced))
+            )
         return total
 
     def _shortfalls_by_direction(self) -> np.ndarray:
@@ -73,25 +73,26 @@ class Probes:
         products = np.dstack([leading.transpose(1, 2, 0), tail * spectrum.has_tail])
         return np.ascontiguousarray(np.eye(len(tail))[:, :, None] * spectrum.counts - products)
 
-    def _genetic_traces(
-        self, projection: IterativeProjection, solved: np.ndarray, corrections: np.ndarray
-    ) -> np.ndarray:
+    def _correction(self, projection: IterativeProjection, values: np.ndarray | float) -> np.ndarray:
+        """What the probes miss of the balanced model's traces, for a kinship with these eigenvalues."""
+        return flat(self._shortfalls) @ flat(projection.balanced * values).T
+
+    def _genetic_traces(self, projection: IterativeProjection, solved: np.ndarray) -> np.ndarray:
         """Of G's kinships."""
         kind = type(projection)
         if kind not in self._related_partners:
             parts = zip(self.grid.kinships, projection.flat_parts.tolist(), strict=True)
             partners = self._partners
             self._related_partners[kind] = [
-                projection.related(term, partners) - flat * partners for term, flat in parts
+                projection.related(term, partners) - part * partners for term, part in parts
             ]
         sampled = np.array([_products(solved, related) for related in self._related_partners[kind]])
-        return sampled + np.moveaxis(corrections @ projection.values.T, 2, 0)
+        return sampled + np.array([self._correction(projection, values) for values in projection.values])
 
-    def _within_traces(
-        self, projection: IterativeProjection, solved: np.ndarray, correction: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
+    def _within_traces(self, projection: IterativeProjection, solved: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """The traces of a term within plants, as a function of its scales."""
         grid = self.grid
+        correction = self._correction(projection, 1)
         plants = len(grid.plants)
         counts = grid.observed.sum(axis=1)
         mean_precision = projection.mean_precision
@@ -105,7 +106,7 @@ class Probes:
             estimate = _products(solved * scales, self._partners * scales) + typical * correction
             if self.is_exact:
                 return estimate
-            expected = np.vecdot(projection.precisions * scales, scales[:, None])
+            expected = np.einsum("abi,ai,bi->ab", projection.precisions, scales, scales)
             own_error = expected - _products(weighted * scales, self._sign_partners * scales)
             return estimate + kept * (own_error - typical * mean_error)
 

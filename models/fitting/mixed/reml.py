@@ -84,6 +84,7 @@ def _bounded_step(score: np.ndarray, information: np.ndarray, lowest: np.ndarray
     step = np.zeros(len(score))
     if held.any():
         remaining = information[np.ix_(held, held)] - coupling.T @ solved[:, 1:]
+        remaining = (remaining + remaining.T) / 2 + np.diag(RIDGE * information.diagonal()[held])  # against rounding
         step[held] = _step_above(score[held] - coupling.T @ solved[:, 0], remaining, lowest[held])
     step[free] = solved[:, 0] - solved[:, 1:] @ step[held]
     return step
