@@ -37,7 +37,7 @@ def _measured(files: Files, candidates: Files, method: str) -> Row:
         training = timed(lambda: result.update(bench.train(datasets, {"name": method})))
         sent = [("file", (path.name, path.read_bytes())) for path in map(candidates.stem.with_suffix, PLINK)]
         prediction = timed(client.call, "POST", f"/v1/models/{result['model_id']}/predict", files=sent)
-        api, workers = _peaks(folder)
+        api, workers = peaks(folder)
     return {
         "Size": files.shape,
         "Method": method,
@@ -50,8 +50,8 @@ def _measured(files: Files, candidates: Files, method: str) -> Row:
     }
 
 
-def _peaks(data_dir: str) -> tuple[float, float]:
-    """The most that the service on that folder has held, and the most that any of its workers has."""
+def peaks(data_dir: str) -> tuple[float, float]:
+    """Return the most that the service on that folder has held, and the most that any of its workers has."""
     (server,) = (pid for pid in _children("self") if data_dir in Path(f"/proc/{pid}/cmdline").read_text())
     return _peak(server), max(map(_peak, _children(server)))
 
