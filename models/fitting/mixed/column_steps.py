@@ -113,7 +113,9 @@ class Step:
         if origin is None or origin is self:
             return 0
         lowest = self.ascent.best_balanced - MOST_FALL * len(solution.grid.cells.value)
-        if not (solution.converged and solution.balanced_log_likelihood > lowest):
+        with np.errstate(over="ignore", invalid="ignore"):  # a step much too long
+            is_sound = solution.converged and solution.balanced_log_likelihood > lowest
+        if not is_sound:
             self.ascent.is_held_back = True
             return -np.inf
         terms = zip(self.forms, origin.forms, self.covariances, origin.covariances, strict=True)

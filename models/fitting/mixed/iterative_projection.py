@@ -135,7 +135,7 @@ class IterativeProjection(ABC):
             if (remaining <= error**2).all():
                 return solved, residual
             least = np.minimum(least, remaining)
-            if (remaining > np.maximum(DIVERGENCE * least, error**2)).any():
+            if not (remaining <= np.maximum(DIVERGENCE * least, error**2)).all():
                 break
             image = direction + self._inward(self._weighted(self._outward(values)))
             for old_direction, old_values, old_image, old_length in earlier:
