@@ -5,6 +5,7 @@ kinships k to the training plants and G_cc to itself has reliability s_a k'Pk / 
 rrBLUP's `mixed.solve` and gaston's `lmm.aireml`.
 
 Across environments or traits each variance becomes a covariance among them, and those of two traits are GEMMA's.
+Across environments, a tested plant's value also has its own merit: what its records show beyond its markers.
 """
 
 from itertools import compress
@@ -23,6 +24,7 @@ from models.training.joint_mixed_fit import JointMixedFit, joint_cost
 from models.training.joint_reference import JointReference
 from models.training.linear import Linear
 from models.training.mixed_fit import MixedFit, reml_cost
+from models.training.own_merit import OwnMerit
 from models.training.reference import TrainingPlants
 
 
@@ -31,6 +33,7 @@ class GblupFit(Fit, tag="gblup_fit"):
     covariate_effects: np.ndarray
     estimates: dict[str, Any]
     reference: TrainingPlants
+    own_merit: OwnMerit | None = None  # of an aim at some environments, in one column
 
     @property
     def additive_variance(self) -> float:
@@ -46,7 +49,8 @@ class GblupFit(Fit, tag="gblup_fit"):
         return shares.total
 
     def predict(self, plants: Plants) -> np.ndarray:
-        return self.linear.of(plants)
+        values = self.linear.of(plants)
+        return values + self.own_merit.of_candidates(plants)[:, 0] if self.own_merit else values
 
     def marker_effects(self) -> dict[str, np.ndarray]:
         return self.linear.columns()
@@ -62,6 +66,7 @@ class JointGblupFit(JointFit, tag="joint_gblup_fit"):
     covariate_effects: np.ndarray
     joint_reference: JointReference
     estimates: JointEstimates = stored_as_json()  # of the columns that have a cell
+    own_merit: OwnMerit | None = None
 
     @property
     def genetic_covariance(self) -> np.ndarray:
@@ -79,11 +84,13 @@ class JointGblupFit(JointFit, tag="joint_gblup_fit"):
         return float(self.genetic_covariance.mean())
 
     def predict_columns(self, plants: Plants) -> np.ndarray:
-        return np.column_stack([self._linear(aim).of(plants) for aim in np.eye(len(self.intercepts))])
+        values = np.column_stack([self._linear(aim).of(plants) for aim in np.eye(len(self.intercepts))])
+        return values + self.own_merit.of_candidates(plants) if self.own_merit else values
 
     def aimed_at(self, weights: np.ndarray) -> GblupFit:
         reference = self.joint_reference.aimed_at(weights)
-        return GblupFit(self._linear(weights), self.covariate_effects, self._estimates_of(weights), reference)
+        own = self.own_merit and self.own_merit.combined(weights[:, None])
+        return GblupFit(self._linear(weights), self.covariate_effects, self._estimates_of(weights), reference, own)
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray, aims: np.ndarray) -> np.ndarray:
         """Return [plant, aim] reliabilities, for weights [aim, column]."""
@@ -143,6 +150,7 @@ class Gblup(Method):
         """Return the fit of all the training's environments or traits."""
         codings, warnings = training.codings(self.dominance)
         mixed = JointMixedFit(training, "dominance" in codings)
+        merits = mixed.own_merits @ mixed.widening.T
         return JointGblupFit(
             intercepts=mixed.widening @ mixed.means,
             additive=mixed.marker_effects("additive"),
@@ -150,6 +158,7 @@ class Gblup(Method):
             covariate_effects=mixed.covariate_effects,
             joint_reference=mixed.reference(),
             estimates=JointReport(mixed).estimates(warnings),
+            own_merit=OwnMerit.of(training.genotyped, merits) if merits.any() else None,
         )
 
     def fit_one(self, training: Training) -> GblupFit:

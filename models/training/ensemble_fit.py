@@ -95,7 +95,7 @@ class JointEnsembleFit(JointFit, tag="joint_ensemble_fit"):
             duals=self.duals @ weights,
             fits=list(compress(self.fits, is_used)),
             loadings=loadings[is_used],
-            own_merit=replace(self.own_merit, merits=self.own_merit.merits @ weights),
+            own_merit=self.own_merit.combined(weights),
             effects=self.effects @ weights,
             report=self.report.combined(weights),
         )

@@ -204,10 +204,24 @@ class JointMixedFit:
         values = (self._known_dosages - self._known_dosages.mean(axis=0)) @ self.known_effects
         return values.T @ values / len(values)
 
+    @property
+    def own_covariance(self) -> np.ndarray:
+        """Of a plant's own merit. Among traits it cannot be told from the residual, and is zero."""
+        return self.covariances.get("own_merit", np.zeros_like(self.covariances["residual"]))
+
+    @property
+    def own_merits(self) -> np.ndarray:
+        """[plant, column]: what each training plant's records show beyond its markers."""
+        return self._duals(self.own_covariance)
+
+    def _duals(self, covariance: np.ndarray) -> np.ndarray:
+        """Py Sigma, which a term's kinship turns into its BLUPs."""
+        return self.solution.coefficients / self._units @ covariance
+
     def marker_effects(self, name: str) -> np.ndarray:
         """Return a coding's [marker, training's column] effects, U'Py Sigma / scale, with the known markers'."""
         plants = self.codings[name]
-        duals = self.covariances[name] @ (self.solution.coefficients / self._units).T
+        duals = np.ascontiguousarray(self._duals(self.covariances[name]).T)
         effects = np.column_stack([plants.transposed_times(dual) for dual in duals]) / plants.population.scale
         if name == "additive":
             effects[self.training.known_markers] += self.known_effects

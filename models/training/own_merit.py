@@ -5,6 +5,7 @@ differences at the markers that both have a call for, over what two unrelated pl
 at 0.5 or more, and a second sample of one plant with 1% of wrong calls is at 0.02 to 0.04.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,10 @@ class OwnMerit(Record, tag="own_merit"):
         nearest = anyone._nearest(plants.thinned(PLANTS_FOR_LIMIT))
         to_another = [np.sort(np.append(distances, [np.inf, np.inf]))[1] for _, distances in nearest]
         return cls(plants, merits, float(np.clip(np.quantile(to_another, MISTAKEN, method="lower"), *LIMITS)))
+
+    def combined(self, weights: np.ndarray) -> "OwnMerit":
+        """Return the merits in new columns, each a weighted sum of the present ones, for [present, new] weights."""
+        return replace(self, merits=self.merits @ weights)
 
     def of_candidates(self, candidates: Plants) -> np.ndarray:
         """Return [candidate, column] merits: 0 for a new plant, and the mean where several plants match as well."""

@@ -49,16 +49,6 @@ class ShrunkenBlup(JointMixedFit):
         return self.covariances[self.terms[0].name] * self.model.sizes[0]
 
     @property
-    def own_covariance(self) -> np.ndarray:
-        """Of a plant's own merit. Among traits it cannot be told from the residual, and is zero."""
-        return self.covariances.get("own_merit", np.zeros_like(self.genetic))
-
-    @property
-    def own_merits(self) -> np.ndarray:
-        """[plant, column]: what each training plant's records show beyond its markers."""
-        return self._duals(self.own_covariance)
-
-    @property
     def intercepts(self) -> np.ndarray:
         return self.means
 
@@ -74,9 +64,6 @@ class ShrunkenBlup(JointMixedFit):
     def in_fold(self, fold: Training) -> "ShrunkenBlup":
         """Return the fit of some of the cells, at the same covariances."""
         return replace(self, training=fold, whole=self)
-
-    def _duals(self, covariance: np.ndarray) -> np.ndarray:
-        return self.solution.coefficients / self.units @ covariance
 
     def _on_step(self) -> None:
         self.training.progress(0.5)
