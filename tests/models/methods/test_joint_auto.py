@@ -80,6 +80,17 @@ def test_a_tested_plant_keeps_its_own_merit_at_an_untested_site():
     assert np.mean(errors[0] ** 2) < 0.35
 
 
+def test_gblup_too_gives_a_tested_plant_its_own_merit():
+    training, truth, observed = trial()
+    fit = Gblup().fit(training)
+    tested = PLANTS.take(slice(TESTED))
+    fits = fit, replace(fit, own_merit=None)
+    errors = [(each.predict_columns(tested) - LEVELS - truth[:TESTED])[~observed] for each in fits]
+    assert np.mean(errors[0] ** 2) < 0.9 * np.mean(errors[1] ** 2)
+    aim = np.array([0.5, 0, 0.25, 0.25])
+    assert fit.aimed_at(aim).predict(PLANTS) == pytest.approx(fit.predict_columns(PLANTS) @ aim)
+
+
 def test_a_tested_plant_is_recognised_by_its_calls_despite_errors_and_gaps():
     random = np.random.default_rng(2)
     merits = random.normal(size=(TESTED, 2))
