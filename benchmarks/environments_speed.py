@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from app.cli.client import Json
 from app.cli.embedded import embedded_service
 from benchmarks.harness import Bench, Missing, Row, medians, real_data, timed
 from benchmarks.populations import mosaics, write
 from benchmarks.scale import peaks
 
-TRIALS = {  # the peer, the ploidy and the request
+TRIALS: dict[str, tuple[str, int, Json]] = {  # the peer, the ploidy and the request
     "wheat_environments": ("BGLR", 2, {"environment_column": "env"}),
     "potato_sites": ("BGLR", 4, {"environment_column": "site", "design": {"fixed": ["env"]}}),
     "soy_families": ("bWGR", 2, {"environment_column": "env", "design": {"fixed": ["env:set"]}}),
@@ -51,16 +52,16 @@ def growth(bench: Bench) -> Iterator[Row]:
         yield {"Plants": PLANTS, "Environments": count, "Cells": len(cells), **ours}
 
 
-def _measured(genotypes: Path, phenotypes: Path, ploidy: int, request: Row, runs: int) -> dict[str, float]:
+def _measured(genotypes: Path, phenotypes: Path, ploidy: int, request: Json, runs: int) -> dict[str, float]:
     if not Path("/proc/self/status").exists():
         raise Missing("peak memory is read from Linux's /proc.")
     with TemporaryDirectory() as folder, embedded_service(Path(folder)) as client:
         bench = Bench(client, Path(folder))
         datasets = bench.upload(genotypes, phenotypes, ploidy=ploidy)
-        settings = {"column": "yield", "trait": {"better": "higher"}, "validation": None, "imputation": "mean"}
+        settings: Json = {"column": "yield", "trait": {"better": "higher"}, "validation": None, "imputation": "mean"}
 
         def train() -> tuple[float, float]:
-            result = {}
+            result: Json = {}
             job = timed(lambda: result.update(bench.train(datasets, {"name": "gblup"}, **settings, **request)))
             return bench.model(result)["fit_seconds"], job
 

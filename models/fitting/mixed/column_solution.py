@@ -25,7 +25,6 @@ class ColumnSolution(ABC):
     """`dual` is Py on the grid. In a REML fit, `variances` are the parameters of all the covariances."""
 
     is_exact: bool  # whether the traces and the likelihood are
-    rounding = 1e-6
 
     def __init__(self, grid: Grid, covariances: list[np.ndarray]) -> None:
         self.grid = grid

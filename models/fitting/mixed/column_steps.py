@@ -61,6 +61,8 @@ class Ascent:
             expected = information @ moved
             if moved @ expected / 10 < moved @ fall < moved @ expected * 10:
                 information += np.outer(fall, fall) / (moved @ fall) - np.outer(expected, expected) / (moved @ expected)
+        scales = _scales(information)
+        information = _definite(information / scales) * scales  # whatever the updates' rounding
         self.best_balanced = max(self.best_balanced, step.solution.balanced_log_likelihood)
         self.is_held_back = False
         self.origin = step
@@ -77,8 +79,7 @@ class Ascent:
         information = step.solution.information(step.jacobians, precise).astype(float)
         parts = zip(self.structures, step.parts, step.gradients, strict=True)
         bends = block_diag(*(-structure.curvature(part, gradient) for structure, part, gradient in parts))
-        units = np.sqrt(np.abs(information.diagonal()) + np.abs(bends.diagonal()) + TINY)
-        scales = np.outer(units, units)
+        scales = _scales(np.abs(information) + np.abs(bends))
         return (_definite(information / scales) + _definite(bends / scales)) * scales
 
 
@@ -144,6 +145,12 @@ class Step:
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the score and the information."""
         return self.score, self.ascent.take(self)
+
+
+def _scales(matrix: np.ndarray) -> np.ndarray:
+    """The divisors that give a matrix a unit diagonal."""
+    units = np.sqrt(np.abs(matrix.diagonal()) + TINY)
+    return np.outer(units, units)
 
 
 def _definite(matrix: np.ndarray) -> np.ndarray:

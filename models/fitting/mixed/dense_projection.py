@@ -29,7 +29,7 @@ class DenseProjection:
         self._cells = cells
         column = cells.grid.cells.column
         terms = zip(covariances, cells.kinships, strict=True)
-        self._factor = cholesky.factorise(sum(matrix[:, column][column] * kinship for matrix, kinship in terms))
+        self._factor = cholesky.factorise(np.sum([matrix[:, column][column] * each for matrix, each in terms], axis=0))
         solved = cholesky.solve(self._factor, cells.fixed)
         normal = np.linalg.cholesky(cells.fixed.T @ solved)
         self._fixed_root = np.linalg.solve(normal, solved.T)

@@ -22,19 +22,25 @@ class Point(Protocol):
     """The restricted likelihood at some variances."""
 
     variances: np.ndarray
-    log_likelihood: float
-    rounding: float  # how far rounding errors can move the log likelihood
+
+    @property
+    def log_likelihood(self) -> float: ...
+
+    @property
+    def rounding(self) -> float:
+        """How far rounding errors can move the log likelihood."""
 
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the score and the average information. It is called once at most."""
 
 
 P = TypeVar("P", bound=Point)
+At = TypeVar("At")
 
 
 @dataclass(frozen=True)
-class Maximum(Generic[P]):
-    point: P
+class Maximum(Generic[At]):
+    point: At
     covariance: np.ndarray  # of the variances
     at_floor: np.ndarray
     converged: bool

@@ -76,7 +76,7 @@ def product(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def _all(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    pooled = sum(share * kinship for share, kinship in zip(shares, kinships, strict=True))
+    pooled = np.tensordot(shares, kinships, 1)
     pooled -= pooled.mean(axis=0)
     pooled -= pooled.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(pooled - 1 / len(pooled))  # which puts the constant first
@@ -85,7 +85,7 @@ def _all(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray, np
 
 def _leading(kinships: list[np.ndarray], shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     def times(vectors: np.ndarray) -> np.ndarray:
-        return sum(float(share) * product(vectors, kinship) for share, kinship in zip(shares, kinships, strict=True))
+        return np.tensordot(shares.astype(np.float32), [product(vectors, kinship) for kinship in kinships], 1)
 
     basis = centred(np.random.default_rng(0).standard_normal((LEADING, len(kinships[0])), np.float32))
     for _ in range(2):
