@@ -33,9 +33,12 @@ def test_plot_records_become_a_selection_for_two_sites(page, site, tmp_path):
     page.get_by_text("Families and trial design").click()
     page.locator("[data-field=design] > label input").check()
     page.get_by_label("Fixed", exact=True).fill("site:year")
+    page.get_by_label("What will you predict?").select_option("forward")
+    page.get_by_label("Column of years").select_option("year")
     press(page, "Train")
     press(page, "Train again, by site")
     sees(page, "Modelling the environments")
+    sees(page, "for each year from the years before it")
     expect(page.get_by_role("region", name="Environments")).to_contain_text("Hillside")
     for title in CHARTS:
         is_drawn(page, title)

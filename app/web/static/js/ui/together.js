@@ -3,14 +3,12 @@
 import { fill, h } from "../dom.js";
 import { columnsOf } from "./choices.js";
 import { DIRECTIONS, SCALES } from "./cohort.js";
-import { fields, flag, named, number, oneOf, read, select } from "./fields.js";
+import { fields, flag, named, number, read, select } from "./fields.js";
 import { generated } from "./generated.js";
 import { button, card, more, note } from "./parts.js";
 
 const QUESTIONS = [
-  ["new_plants", "New plants", "as seedlings are"],
-  ["untested_column", "Tested plants at an untested site", "as in sparse testing"],
-  ["forward", "Next year", "from the years before"],
+  ["untested_column", "Tested plants at an untested site"], ["forward", "Next year, from the years before"],
 ];
 const COLUMN_OF = { untested_column: "Column of sites", forward: "Column of years" };
 
@@ -26,7 +24,9 @@ export const togetherCard = (shapes, table) => card("3. Sites, years and other t
 /** The question that validation answers. Two of them need a column. */
 function question(table) {
   const place = fields();
-  const choice = oneOf("question", "What will you predict?", QUESTIONS, { chosen: "new_plants" });
+  const choice = select("question", "What will you predict?", QUESTIONS, {
+    blank: "New plants, as seedlings are", hint: "The leaderboard measures this use",
+  });
   choice.addEventListener("change", ({ target: { value } }) => fill(place, value in COLUMN_OF &&
     select(`validation.${value}`, COLUMN_OF[value], columnsOf(table), { blank: "Choose…", required: true })));
   return [choice, place];
