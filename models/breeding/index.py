@@ -167,9 +167,9 @@ class Index:
             for place in places:
                 reference = self.traits[place].predictor.uncertainty.reference
                 assert isinstance(reference, AimedReference)
+                joint = reference.joint
                 aims.append(self.components[place].slope * self.components[place].stretch * reference.aim)
             aim = np.sum(aims, axis=0)
-            joint = reference.joint
             uncertainties[places] = Uncertainty(joint.aimed_at(aim), float(aim @ joint.genetic @ aim))
         return uncertainties
 
@@ -200,7 +200,7 @@ def _weighted_for_gains(
     weights = np.zeros(len(traits))
     weights[steered] = desired_gain_weights(
         [traits[column].name for column in steered],
-        _unweighted(traits, figures, units)[np.ix_(competing, steered)],
+        _unweighted(traits, figures, units)[competing][:, steered],
         np.array([traits[column].desired_gain for column in steered]),
         np.array(genetic_sds)[steered],
     )
