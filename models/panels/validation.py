@@ -27,10 +27,12 @@ from models.panels.choice import Target, choose, evenly_spaced
 from models.prediction import pipeline
 from models.prediction.gaps import HeldOutPlants
 from models.prediction.predictor import Predictor
+from models.prediction.record_folds import adjusted_fold
 from models.training.columns import cells_without_covariates
 from models.training.contract import Method, Training
 from models.training.joint import JointFit
 from models.training.mixed_fit import SPARE_PLANTS, without_covariates
+from models.trials.plant_values import TraitRecords
 from models.validation.metrics import correlation
 from models.validation.splits import MIN_TRAINING_SAMPLES, Split, fit_seed
 from models.validation.uncertainty import summarise
@@ -55,6 +57,7 @@ class ScoredPlants:
     held_out: HeldOutPlants
     peaks_in_folds: PeaksInFolds | None  # if a scan found some of its known markers
     trait: int | None = None  # the model's column, if several traits were fitted together
+    records: TraitRecords | None = None  # with environments, whose folds are adjusted anew
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -66,11 +69,16 @@ class ScoredPlants:
         observed[training.observations.plant, training.observations.column] = cells_without_covariates(training)
         return observed if self.trait is None else observed[:, [self.trait]]
 
-    def observations_of(self, plants: np.ndarray) -> np.ndarray:
-        """Return these plants' rows of the training."""
-        if self.training.columns == 1:
-            return plants
-        return np.flatnonzero(np.isin(self.training.observations.plant, plants))
+    def fold_of(self, whole: Training, index: int) -> Training:
+        """Return what a split may learn from, as the model's own validation had it."""
+        split = self.splits[index]
+        whole = replace(whole, seed=fit_seed(whole.seed, index))
+        if self.records:
+            kept = np.isin(self.records.plants, [-1, *split.train])
+            return adjusted_fold(whole, self.records, kept, split.fold)
+        if whole.columns == 1:
+            return whole.take(split.train)
+        return whole.take(np.flatnonzero(np.isin(whole.observations.plant, split.train)))
 
     @cached_property
     def tested(self) -> list[int]:
@@ -152,10 +160,7 @@ class PanelValidation:
             part = FITTING / len(self.models)
             whole = replace(model.training, progress=progress).during(number * part, (number + 1) * part)
             if number in fold.splits:
-                index = fold.splits[number]
-                training = whole.take(
-                    model.observations_of(model.splits[index].train), seed=fit_seed(whole.seed, index)
-                )
+                training = model.fold_of(whole, fold.splits[number])
                 method = model.method
             else:  # it only takes part in the choice
                 training = whole.take(model.rows_without(fold.held_out))

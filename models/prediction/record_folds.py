@@ -10,20 +10,20 @@ from models.prediction.held_out_cells import HeldOutCells
 from models.training.contract import Training
 from models.trials.plant_values import TraitRecords
 from models.validation.record_splits import RecordSplits
-from models.validation.splits import MIN_TRAINING_SAMPLES, Split
+from models.validation.splits import MIN_TRAINING_SAMPLES
 
 
-def adjusted_fold(whole: Training, records: TraitRecords, record_splits: RecordSplits, split: Split) -> Training:
-    """Return a split's training: the values of its own records, with the calls of their plants."""
+def adjusted_fold(whole: Training, records: TraitRecords, kept: np.ndarray, fold: str) -> Training:
+    """Return a fold's training: the values of the records that `kept` marks, with the calls of their plants."""
     try:
-        values = records.take(record_splits.training_records(split)).values(is_fold=True)
+        values = records.take(kept).values(is_fold=True)
         if len(np.unique(values.observations.plant)) < MIN_TRAINING_SAMPLES:
             raise DataError("too_few_to_train", "Too few plants are left to train on.")
     except DataError as error:
         raise DataError(
             "fold_not_adjusted",
             "With fold {fold!r} held out: {why} Otherwise change `validation`.",
-            fold=split.fold,
+            fold=fold,
             why=error.notice,
         ) from None
     observations, plants = values.observations.renumbered()

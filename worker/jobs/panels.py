@@ -102,12 +102,15 @@ def _scored_plants(context: Context, model: Model, predictor: Predictor) -> Scor
         if refusal.problem.status != 404:
             raise
         raise without_scores(model, Notice("aliases_were_deleted", "its table of aliases was deleted")) from None
-    if len(cohort.ids) != view.plants or cohort.panel.markers.names != predictor.panel.markers.names:
+    plants = len(cohort.plants.population.calls)  # of all traits, if there are several
+    if plants != view.plants or cohort.panel.markers.names != predictor.panel.markers.names:
         raise without_scores(model, Notice("read_otherwise", "this release joins its datasets into other plants"))
     training = replace(training, seed=request.seed)
     held_out = HeldOutPlants(cohort.panel, cohort.plants, are_groups=bool(validation.columns))
     trait = training.column_names.index(view.trait.name) if is_of_traits(training) else None
-    return ScoredPlants(cohort.ids, predictor, training, view.trained_with(), cohort.splits, held_out, peaks, trait)
+    records = cohort.records if cohort.environments else None
+    method = view.trained_with()
+    return ScoredPlants(cohort.ids, predictor, training, method, cohort.splits, held_out, peaks, trait, records)
 
 
 def _trained_on(

@@ -65,7 +65,7 @@ class ModelView(JointFigures, View, Warned):
     method: str
     parameters: dict[str, Any]
     trait: Trait
-    plants: int
+    plants: int = Field(description="Of its training. With `traits`, those with a score for any of them")
     markers: int
     ploidy: int
     heritability: dict[str, float | None] | None = Field(None, description="Where the method estimates it")

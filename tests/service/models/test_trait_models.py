@@ -34,6 +34,7 @@ def model(request, rust_models):
 def test_plants_that_lack_the_trait_are_listed_and_can_be_judged_later(api, model):
     plants = pd.DataFrame(api.items(f"/v1/models/{model}/plants")).set_index("id").sort_index()
     assert plants["records"].tolist() == [1] * 120 + [0] * 80
+    assert api.json(f"/v1/models/{model}")["plants"] == 200  # which its estimates of memory rest on
     assert plants["reliability"][:120].mean() > plants["reliability"][120:].mean()
     request = {"model": model, "genotypes": api.dataset("genotypes", GENOTYPES), "trust_coding": True}
     result(api.job("/v1/predictions", json=request))

@@ -121,4 +121,5 @@ def _folds(context: Context, setup: Setup, first: int, last: int) -> Iterator[tu
             yield training, setup.held_out.of(split)
         return
     for whole, split in turns(context, setup.training, divided.splits, setup.request.seed, first, last):
-        yield adjusted_fold(whole, cohort.records, divided, split), setup.held_out.of(divided.plants_of(split))
+        fold = adjusted_fold(whole, cohort.records, divided.training_records(split), split.fold)
+        yield fold, setup.held_out.of(divided.plants_of(split))

@@ -101,15 +101,16 @@ class TraitResults:
         records[self.part.plants] = self.part.cohort.record_counts
         predictor = replace(model.predictor, training_set=TrainingSet(cohort.plants, cohort.ids, records))
         row = model.row.model_copy(update={"trait": self.all_traits.names[self.trait]})
+        view = model.view.model_copy(update={"plants": len(cohort.ids)})
         if not self.setup.methods[method].models_columns:
-            return replace(model, predictor=predictor, row=row)
+            return replace(model, view=view, predictor=predictor, row=row)
         if cohort.validated:
             alone = self._held_out(method, [fold.alone for fold in self.folds[method]]).assessment
             row.alone_ability = alone.metrics(self.heritability).predictive_ability
             row.gain_over_alone = model.held_out.assessment.compared_with(alone)
             row.when_scored = self._when_scored(method, alone)
         figures = joint_figures(self.joint_gblup.estimates)
-        view = model.view.model_copy(update={**dict(figures), "plants": len(cohort.ids)})
+        view = view.model_copy(update=dict(figures))
         return replace(model, view=view, predictor=predictor, row=row)
 
     def _when_scored(self, method: int, alone: Assessment) -> WhenScored | None:
