@@ -15,6 +15,7 @@ from models.training.joint import ColumnEstimates, ComparedStructure, Covariance
 from models.training.joint_mixed_fit import JointMixedFit, correlations_of
 
 BOUNDARY = 1e-3  # the share of a variance, or the eigenvalue of correlations, below which it counts as zero
+CLEAR = 1.645  # standard errors, below which a heritability may well be zero
 UNRELATED = 3  # plants in common. Sets of plants whose kinships are worth fewer tell nothing of a correlation
 
 
@@ -35,8 +36,8 @@ class JointReport:
         ]
         shows_own_merit = "own_merit" in fit.estimated and not self._is_zero("own_merit").all()
         return JointEstimates(
-            columns=self._columns(),
-            genetic=self._covariances("additive", self._are_related),
+            columns=self._columns,
+            genetic=self._covariances("additive", self._are_related, ~self._are_arbitrary),
             residual=self._covariances("residual", fit.shared > 0) if fit.among_traits else None,
             own_merit=self._covariances("own_merit") if shows_own_merit else None,
             dominance=self._covariances("dominance", self._are_related) if "dominance" in fit.estimated else None,
@@ -62,6 +63,7 @@ class JointReport:
     def _is_zero(self, name: str) -> np.ndarray:
         return self._parts[name] < BOUNDARY * self._totals
 
+    @cached_property
     def _columns(self) -> list[ColumnEstimates]:
         fit = self.fit
         shares = (self._parts["additive"] + fit.known_covariance.diagonal()) / self._totals
@@ -91,12 +93,27 @@ class JointReport:
         is_small = self.fit.counts < FEW_CELLS
         return is_small & (not self.fit.among_traits and not is_small.all())
 
-    def _covariances(self, name: str, is_estimable: np.ndarray | bool = True) -> Covariances:
+    @cached_property
+    def _is_faint(self) -> np.ndarray:
+        """Whether each column's heritability is above zero, but only by what chance gives."""
+        is_unclear = [(each.heritability or 0) < CLEAR * (each.heritability_se or 0) for each in self._columns]
+        return np.array(is_unclear) & ~self._is_zero("additive")
+
+    @cached_property
+    def _are_arbitrary(self) -> np.ndarray:
+        """The pairs whose genetic correlation is 1 or -1, as that of mere noise often is, with no error to show it."""
+        is_extreme = np.abs(correlations_of(self.fit.estimated["additive"].matrix)) >= 1 - BOUNDARY
+        np.fill_diagonal(is_extreme, False)
+        return is_extreme & (self._is_faint | self._is_faint[:, None])
+
+    def _covariances(
+        self, name: str, is_estimable: np.ndarray | bool = True, is_telling: np.ndarray | bool = True
+    ) -> Covariances:
         term = self.fit.estimated[name]
         correlations = correlations_of(term.matrix)
         errors = self._genetic_correlation_errors() if name == "additive" else term.correlation_errors()
         varies = ~self._is_zero(name)
-        is_known = is_estimable & np.outer(varies, varies)
+        is_known = is_estimable & is_telling & np.outer(varies, varies)
         has_error = is_estimable & np.outer(~self._borrows, ~self._borrows)
         is_inside = np.abs(correlations) < 1 - BOUNDARY
         is_own = np.eye(len(varies), dtype=bool)
@@ -200,7 +217,15 @@ class JointReport:
                 "markers do not rank plants there, and there is no genetic correlation to give.",
                 columns=self._named(is_zero),
             )
-        is_bound = self._on_boundary("additive")
+        is_faint = self._is_faint & self._are_arbitrary.any(axis=1)
+        if is_faint.any():
+            yield Notice(
+                "faint_genetic_variance",
+                "The additive variance of {columns} cannot be told from zero. Genetic correlations that came out as 1 "
+                "or -1 there may be mere chance, and are not given. Score more plants, or more plots of each.",
+                columns=self._named(is_faint),
+            )
+        is_bound = self._on_boundary("additive", ~is_faint)
         if is_bound.any():
             yield Notice(
                 "covariance_on_boundary",
@@ -225,9 +250,9 @@ class JointReport:
                 "environments or traits with the fewest records.",
             )
 
-    def _on_boundary(self, name: str) -> np.ndarray:
+    def _on_boundary(self, name: str, among: np.ndarray | bool = True) -> np.ndarray:
         """Whether each column that varies is part of a combination that does not."""
-        varies = ~self._is_zero(name)
+        varies = among & ~self._is_zero(name)
         values, vectors = np.linalg.eigh(correlations_of(self.fit.estimated[name].matrix)[np.ix_(varies, varies)])
         is_bound = np.zeros(len(varies), bool)
         is_bound[varies] = np.sum(vectors[:, values < BOUNDARY] ** 2, axis=1) > 0.1 / len(varies)

@@ -6,11 +6,13 @@ import numpy as np
 
 from models.base.errors import DataError
 from models.base.notices import Notice
+from models.fitting.observations import Observations
 from models.trials.design import Design
 from models.trials.score_sheet import ScoreSheet
 
 MOST_ENVIRONMENTS = 100
 FEWEST_PLANTS = 6  # in an environment, which has a mean and two variances of its own to estimate
+OUTWEIGHS = 3  # times the standard deviations of the other environments, added as if they were independent
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,25 @@ class UsableEnvironments:
 def with_environments(design: Design, column: str) -> Design:
     """Return the design with a fixed effect for each environment. Any finer terms stay beside it."""
     return design.model_copy(update={"fixed": list(dict.fromkeys([column, *design.fixed]))})
+
+
+def spread_warnings(cells: Observations, names: list[str]) -> list[str]:
+    """Return a warning if plants differ so much in one environment that a mean over all is nearly its value alone."""
+    spreads = np.array([cells.value[cells.environment == number].std() for number in range(len(names))])
+    others = np.delete(spreads, spreads.argmax())
+    if spreads.max() < OUTWEIGHS * np.linalg.norm(others):
+        return []
+    return [
+        Notice(
+            "environment_outweighs_others",
+            "Plants' values have a standard deviation of {most:.3g} in {name!r}, and of {other:.3g} at most elsewhere, "
+            "so overall values mostly follow {name!r}. If it was scored on another scale, convert its scores. "
+            "Otherwise give it less weight when you select, if the others matter as much.",
+            name=names[spreads.argmax()],
+            most=spreads.max(),
+            other=others.max(),
+        )
+    ]
 
 
 def _differ(sheet: ScoreSheet, chosen: np.ndarray) -> bool:

@@ -101,9 +101,8 @@ class ColumnModel:
             return ColumnModel(self.grid, is_dense=True).fit(structures, start, precise, on_step)
         if not precise:
             solution.log_likelihood = last.solution.log_likelihood
-        return Maximum(
-            solution, ascent.covariance(last) if precise else maximum.covariance, maximum.at_floor, converged
-        )
+        covariance = ascent.covariance(last, maximum.at_floor) if precise else maximum.covariance
+        return Maximum(solution, covariance, maximum.at_floor, converged)
 
     def _stages(self, precise: bool, parameters: int) -> list[tuple[bool, float]]:
         """Whether each takes the kinships only roughly, and its tolerance in standard errors."""

@@ -70,9 +70,13 @@ class Ascent:
         self.information = information
         return information
 
-    def covariance(self, step: "Step") -> np.ndarray:
-        """Return the parameters' covariance at the maximum."""
-        information = self._information(step, precise=True)
+    def covariance(self, step: "Step", at_floor: np.ndarray) -> np.ndarray:
+        """Return the parameters' covariance at the maximum.
+
+        Above a floor the likelihood falls at the rate of the score, which bounds the error there. The average
+        information alone would not: it is nil for the difference of two columns that agree exactly.
+        """
+        information = self._information(step, precise=True) + np.diag((at_floor * step.score) ** 2)
         return np.linalg.inv(information + np.diag(RIDGE * (information + self.information).diagonal() + TINY))
 
     def _information(self, step: "Step", precise: bool) -> np.ndarray:

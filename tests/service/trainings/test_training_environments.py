@@ -180,6 +180,25 @@ def test_markers_compare_the_years_of_a_site_that_share_no_plant(api, scored):
     assert np.polyfit(merit, values, 1)[0] == pytest.approx(1, abs=0.15)
 
 
+def test_a_site_on_another_scale_is_named(api, scored, trained):
+    table = TRIAL.assign(rust=TRIAL.rust * np.where(TRIAL.site == "North", 10, 1))
+    in_percent = api.train(scored(table), **BY_SITE, validation=None)
+    assert in_percent["notices"][codes(in_percent).index("environment_outweighs_others")]["fields"]["name"] == "North"
+    assert "environment_outweighs_others" not in codes(trained)
+
+
+def test_a_panels_folds_are_adjusted_without_their_held_out_plants(api, scored):
+    def agreement(table):
+        """It compares two predictions, and so depends on the training records alone."""
+        model = api.train(scored(table), **BY_SITE, validation={"holdout": 0.3, "repeats": 1})
+        panel = result(api.job("/v1/panels", json={"models": [model["model_id"]], "count": 25, "sizes": []}))
+        return panel["models"][0]["ability"]["agreement"], {row["id"] for row in api.held_out(model)}
+
+    before, held_out = agreement(TRIAL)
+    changes = TRIAL.index.isin(held_out) * (TRIAL.year - 2021)
+    assert agreement(TRIAL.assign(rust=TRIAL.rust + changes)) == (pytest.approx(before, abs=1e-9), held_out)
+
+
 def test_small_and_constant_environments_are_left_out_by_name(api, scored):
     few = TRIAL[:4].assign(site="Garden")
     healthy = TRIAL[:50].assign(site="Dry", rust=0.0)

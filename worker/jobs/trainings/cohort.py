@@ -25,7 +25,7 @@ from models.numerics.cost import Sizes
 from models.prediction.cohort import Grouping, known_columns, training_plants
 from models.prediction.gaps import impute_training
 from models.training.contract import Training
-from models.trials.environments import UsableEnvironments
+from models.trials.environments import UsableEnvironments, spread_warnings
 from models.trials.groupings import MarkerTest
 from models.trials.plant_values import PlantValues, TraitRecords, plant_values
 from models.trials.score_sheet import ScoreSheet
@@ -148,7 +148,9 @@ def assemble(
     grouping = Grouping.of(plants, groups, families)
     is_calibrated = values.trait.resistant_at is not None
     splits = grouping.splits(of_plants, folds, request.seed, is_calibrated)
-    warnings = [*(usable.warnings if usable else []), *values.warnings]
+    warnings = list(values.warnings)
+    if usable:
+        warnings = usable.warnings + warnings + spread_warnings(values.observations, values.records.environment_names)
     record_splits = None
     if not are_new or (usable and splits):
         record_splits = RecordSplits.of(values, validation, grouping.groups, splits, request.seed)
