@@ -51,7 +51,7 @@ def warm_up_predictions(fractional: bool = False) -> None:
     few_calls = np.full_like(candidates.calls[:2], MISSING)
     few_calls[0, :4] = few_calls[1, :3] = 1
     Imputer(candidates.calls, candidates.markers, candidates.ploidy).fill_and_rate(few_calls)
-    fit = Gblup(dominance=True).fit(Training.plain(plants, y))
+    fit = Gblup(dominance=True).fit_one(Training.plain(plants, y))
     for each in (fit, *(m.fit(Training.plain(plants, y)) for m in (Elm(hidden=100), Forest(trees=1)))):
         Predictor.beside_gblup(panel, each, fit).score(candidates, AlleleSettings())
 
