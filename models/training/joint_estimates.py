@@ -127,18 +127,18 @@ class JointReport:
         )
 
     def _genetic_correlation_errors(self) -> np.ndarray:
-        """The chosen structure's, widened as far as richer ones nearly won (Buckland, Burnham and Augustin 1997)."""
+        """The chosen structure's errors assume that it is true, so the richest one that was tried widens them.
+
+        Its own errors count, and its distance from the estimates (Buckland, Burnham and Augustin 1997). It counts in
+        full: small trials often choose too simple a structure, and weights by AIC then leave the errors too small.
+        """
         choice = self.fit.choice
         chosen = self.fit.estimated["additive"]
-        aics = np.array([each.aic for each in choice.compared])
-        place = int(aics.argmin())
-        weights = np.exp((aics[place] - aics[place:]) / 2)
-        errors = [chosen.correlation_errors()]
-        for each in choice.compared[place + 1 :]:
-            richer = self.fit.estimated_by(each)["additive"]
-            distances = correlations_of(richer.matrix) - correlations_of(chosen.matrix)
-            errors.append(np.hypot(richer.correlation_errors().clip(max=1), distances))
-        return np.sqrt(np.average(np.square(errors), axis=0, weights=weights))
+        if choice.compared[-1].forms[0] is choice.chosen.forms[0]:
+            return chosen.correlation_errors()
+        richest = self.fit.estimated_by(choice.compared[-1])["additive"]
+        distances = correlations_of(richest.matrix) - correlations_of(chosen.matrix)
+        return np.maximum(chosen.correlation_errors(), np.hypot(richest.correlation_errors(), distances))
 
     @cached_property
     def _groups(self) -> np.ndarray:

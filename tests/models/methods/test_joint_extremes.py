@@ -33,3 +33,16 @@ def test_noise_gets_no_perfect_correlation(traits):
         assert estimates.genetic.correlations[0][1] is None or estimates.genetic.correlation_errors[0][1] > 0.3
         codes |= {warning.code for warning in estimates.warnings}
     assert codes == {"zero_genetic_variance", "faint_genetic_variance"}
+
+
+def test_correlations_errors_allow_for_a_small_trial_choosing_too_simple_a_structure():
+    truth = np.array([[1, 0.9, 0.6, 0.3], [0.9, 1, 0.6, 0.3], [0.6, 0.6, 1, 0.3], [0.3, 0.3, 0.3, 1]])
+    pairs = np.triu_indices(4, 1)
+    misses = []
+    for seed in range(50):
+        random = np.random.default_rng(seed)
+        training = Simulated.of(random, PLANTS, truth, np.eye(4)).training(random.random((150, 4)) < 0.75, final=True)
+        genetic = BASELINE.fit(training).estimates.genetic
+        differences = np.array(genetic.correlations, float) - truth
+        misses += list(differences[pairs] / np.array(genetic.correlation_errors, float)[pairs])
+    assert np.nanquantile(np.abs(misses), 0.88) < 1.96
