@@ -26,6 +26,7 @@ from models.fitting.mixed.structures import sharing_among
 from models.genotypes.plants import Plants
 from models.numerics.cost import Cost, Sizes
 from models.numerics.tiny import TINY
+from models.training.columns import by_cell, is_of_traits
 from models.training.contract import Training
 from models.training.estimation_loss import EstimationLoss
 from models.training.joint_reference import JointReference, KinshipBasis
@@ -75,7 +76,7 @@ class JointMixedFit:
 
     @cached_property
     def among_traits(self) -> bool:
-        return bool(self.training.observations.trait.any())
+        return is_of_traits(self.training)
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -104,9 +105,7 @@ class JointMixedFit:
     @cached_property
     def weights(self) -> np.ndarray:
         """[plant, column], with 0 in an empty cell."""
-        weights = np.zeros((len(self.training.genotyped), len(self.counts)))
-        weights[self.training.observations.plant, self.column] = self.training.weights
-        return weights
+        return by_cell(self.training, self.training.weights)[:, self.present]
 
     @cached_property
     def terms(self) -> list[RandomTerm]:
@@ -234,8 +233,7 @@ class JointMixedFit:
         genetic = widened.pop("additive")
         residual = widened.pop("residual")
         unexplained = sum((matrix * self.sizes[name][0] for name, matrix in widened.items()), np.zeros_like(genetic))
-        weights = np.zeros((len(plants), self.training.columns))
-        weights[:, self.present] = self.weights
+        weights = by_cell(self.training, self.training.weights)
         grid = self.model.grid
         basis = KinshipBasis.of(grid.kinships[0], None if self.dominance else grid.spectrum)
         loss = self._estimation_loss(basis) if self.present.all() and not self.among_traits else None
