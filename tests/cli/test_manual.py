@@ -74,15 +74,20 @@ def test_the_tutorial(run, folder, demo):
     assert "Predictive ability" in (folder / "report.html").read_text()
 
 
+def in_a_new_folder(name, lines):
+    """The tutorial puts a map beside the genotypes, and these pages start without one."""
+    return f"mkdir {name}\ncp simulated_{{genotypes,seedlings,sites,traits}}.csv {name}\ncd {name}\n{lines}"
+
+
 def test_several_environments(run, folder, demo):
-    printed = run(after_the_demo("docs/multi-environment.md"))
+    printed = run(in_a_new_folder("sites", after_the_demo("docs/multi-environment.md")))
     for expected in ("New plants", "untested site", "Next year", "beats pooling", "Lowland (67%), Valley (33%)"):
         assert expected in printed
-    assert "Which plants win where" in (folder / "sites.html").read_text()
+    assert "Which plants win where" in (folder / "sites" / "sites.html").read_text()
 
 
 def test_several_traits(run, demo):
-    printed = run(after_the_demo("docs/traits.md"))
+    printed = run(in_a_new_folder("traits", after_the_demo("docs/traits.md")))
     for expected in ("Residual correlations", "a model of lesions alone", "A desired gain of 2"):
         assert expected in printed
 

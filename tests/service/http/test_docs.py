@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 from tests.support.api import result
@@ -36,6 +37,9 @@ def test_every_json_body_has_examples_that_run(embedded):
     request = {"phenotypes": ids["phenotypes"], "label": "row", "traits": EVALUATIONS, "methods": ["fisher"]}
     classifier = result(api.job("/v1/classifications", json=request))["model_id"]
     batches = [ids["genotypes"], api.dataset("genotypes", genotypes.rename(index="new {}".format))]
+    seasons = zip(EVALUATIONS, [("North", 2021), ("South", 2021), ("North", 2022)], strict=True)
+    plots = pd.concat(pd.DataFrame({"rust": PHENOTYPES[month], "site": s, "year": y}) for month, (s, y) in seasons)
+    at_sites = api.dataset("phenotypes", plots)
     document, tried = api.json("/openapi.json"), set()
     for path, operations in document["paths"].items():
         if path.startswith(NEED_ANOTHER_SERVER_OR_SEASON):
@@ -46,6 +50,7 @@ def test_every_json_body_has_examples_that_run(embedded):
                 model = classifier if schema["title"] == "ClassifyRequest" else ids["model"]
                 for example in schema["examples"]:
                     example |= {field: id for field, id in ids.items() if field in example}
+                    example |= {"phenotypes": at_sites} if "environment_column" in example else {}
                     example |= {"datasets": batches} if "datasets" in example else {}
                     example |= {"traits": [{"model": model}]} if example.keys() >= {"traits", "genotypes"} else {}
                     example |= {"models": [model], "count": 2} if "models" in example else {}
