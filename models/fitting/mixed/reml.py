@@ -76,7 +76,7 @@ def _halve_until_no_worse(
             if is_short or point.log_likelihood >= lowest:
                 return point, is_short
         step = step / 2
-    return evaluate(origin.variances), True
+    return evaluate(origin.variances), False
 
 
 def _bounded_step(score: np.ndarray, information: np.ndarray, lowest: np.ndarray) -> np.ndarray:
