@@ -89,7 +89,7 @@ class JointGblupFit(JointFit, tag="joint_gblup_fit"):
 
     def aimed_at(self, weights: np.ndarray) -> GblupFit:
         reference = self.joint_reference.aimed_at(weights)
-        own = self.own_merit and self.own_merit.combined(weights[:, None])
+        own = self.own_merit.combined(weights[:, None]) if self.own_merit else None
         return GblupFit(self._linear(weights), self.covariate_effects, self._estimates_of(weights), reference, own)
 
     def reliabilities(self, candidates: Plants, marker_variances: np.ndarray, aims: np.ndarray) -> np.ndarray:

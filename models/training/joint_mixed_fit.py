@@ -118,7 +118,7 @@ class JointMixedFit:
     @cached_property
     def model(self) -> ColumnModel:
         observations = self.training.observations
-        units = self._units[self.column]
+        units = self.units[self.column]
         fixed = FixedTerms(np.hstack([observations.covariates, self._known_design]) / units[:, None])
         cells = Cells(observations.plant, self.column, self._deviations / units, observations.weight)
         model = MixedModel(fixed, self.terms).across_columns(cells)
@@ -135,13 +135,10 @@ class JointMixedFit:
 
     @cached_property
     def choice(self) -> Choice:
-        def on_step() -> None:
-            self.training.progress(0.5)
-
         if self.among_traits or len(self.counts) == 1:
-            return fit_traits(self.model, self.training.final, on_step)
+            return fit_traits(self.model, self.training.final, self._on_step)
         has_own_merit = len(self.terms) > len(self.codings)
-        return EnvironmentSearch(self.model, has_own_merit, on_step).choose(self.training.final)
+        return EnvironmentSearch(self.model, has_own_merit, self._on_step).choose(self.training.final)
 
     @cached_property
     def estimated(self) -> dict[str, TermCovariance]:
@@ -150,7 +147,7 @@ class JointMixedFit:
 
     def estimated_by(self, fit: Candidate) -> dict[str, TermCovariance]:
         """Return the covariances of any fit that was compared."""
-        units = np.outer(self._units, self._units)
+        units = np.outer(self.units, self.units)
         estimated = {}
         end = 0
         for name, form in zip([*(term.name for term in self.terms), "residual"], fit.forms, strict=True):
@@ -179,11 +176,11 @@ class JointMixedFit:
     def solution(self) -> ColumnSolution:
         if not self.among_traits:
             return self.choice.chosen.maximum.point
-        return self.model.solve([matrix / np.outer(self._units, self._units) for matrix in self.covariances.values()])
+        return self.model.solve([matrix / np.outer(self.units, self.units) for matrix in self.covariances.values()])
 
     @property
     def means(self) -> np.ndarray:
-        return self._plain_means + self._units * self.solution.means
+        return self._plain_means + self.units * self.solution.means
 
     @property
     def covariate_effects(self) -> np.ndarray:
@@ -215,7 +212,7 @@ class JointMixedFit:
 
     def _duals(self, covariance: np.ndarray) -> np.ndarray:
         """Py Sigma, which a term's kinship turns into its BLUPs."""
-        return self.solution.coefficients / self._units @ covariance
+        return self.solution.coefficients / self.units @ covariance
 
     def marker_effects(self, name: str) -> np.ndarray:
         """Return a coding's [marker, training's column] effects, U'Py Sigma / scale, with the known markers'."""
@@ -255,6 +252,10 @@ class JointMixedFit:
         others = len(self.weights) - len(basis.values)
         return EstimationLoss.of(np.append(basis.values, np.full(others, basis.other_sum / others)), genetic, noise)
 
+    def _on_step(self) -> None:
+        """Report progress, which also lets the job be cancelled."""
+        self.training.progress(0.5)
+
     def _pair_sizes(self, name: str) -> np.ndarray:
         return np.sqrt(np.outer(self.sizes[name], self.sizes[name]))
 
@@ -267,7 +268,7 @@ class JointMixedFit:
         return self.training.y - self._plain_means[self.column]
 
     @cached_property
-    def _units(self) -> np.ndarray:
+    def units(self) -> np.ndarray:
         """Each column's standard deviation. Environments too small or too even to have one take that of all."""
         variances = np.bincount(self.column, self._deviations**2) / self.counts
         varies = np.sqrt(variances) > 1e-12 * np.abs(self._plain_means)

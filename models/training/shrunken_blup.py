@@ -24,11 +24,6 @@ class ShrunkenBlup(JointMixedFit):
     dominance: bool = False
     whole: "ShrunkenBlup | None" = None  # the fit that this is an inner fold of, and takes its covariances from
 
-    @property
-    def units(self) -> np.ndarray:
-        """Each column's standard deviation."""
-        return self._units
-
     @cached_property
     def covariances(self) -> dict[str, np.ndarray]:
         names = [*(term.name for term in self.terms), "residual"]
@@ -64,9 +59,6 @@ class ShrunkenBlup(JointMixedFit):
     def in_fold(self, fold: Training) -> "ShrunkenBlup":
         """Return the fit of some of the cells, at the same covariances."""
         return replace(self, training=fold, whole=self)
-
-    def _on_step(self) -> None:
-        self.training.progress(0.5)
 
 
 @dataclass(frozen=True)
